@@ -1,0 +1,1 @@
+"""The systemd units and the example config, shipped as package data."""

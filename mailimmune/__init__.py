@@ -1,0 +1,1 @@
+"""A mail sorter that learns from how you handle your mail."""

@@ -1,0 +1,1 @@
+"""Bytes to weighted genes, and the message's identity."""

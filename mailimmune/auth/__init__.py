@@ -1,0 +1,1 @@
+"""Passwords and OAuth tokens."""

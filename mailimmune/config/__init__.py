@@ -1,0 +1,1 @@
+"""One mailbox's settings, and where its files live."""

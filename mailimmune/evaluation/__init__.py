@@ -1,0 +1,1 @@
+"""The daemon's stages, run over a recorded mailbox."""

@@ -1,0 +1,1 @@
+"""The mailbox: a narrow interface over a server or over memory."""

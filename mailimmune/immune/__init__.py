@@ -1,0 +1,1 @@
+"""Cells, the gene library and the engines. No I/O, no clock, seeded randomness."""

@@ -1,0 +1,1 @@
+"""Pure decisions: verdicts and safeguards to moves, folder changes to lessons."""
