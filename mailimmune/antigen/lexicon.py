@@ -1,0 +1,57 @@
+"""What is known about English words: nltk's Porter stems and WordNet's senses."""
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mailimmune.antigen.concept_table import ConceptTable
+
+if TYPE_CHECKING:
+    from mailimmune.antigen.wordnet_reader import Reader
+
+RELATIONS = ("synonym", "hypernym", "hyponym", "holonym", "meronym", "antonym")
+
+# Covers a mailbox's everyday vocabulary in about 6 MB a memo.
+_MEMO_WORDS = 32_768
+
+# Every Porter rule needs one of these endings, so other words are spared the stemmer.
+_STEMMABLE = ("s", "e", "y", "i", "l", "ed", "ing", "er", "or", "ic", "nt", "ion", "ou", "ism")
+
+
+class Lexicon:
+    """Takes lower-case words. Without WordNet, words have stems but no concepts or relatives."""
+
+    def __init__(self, wordnet: Path | None, cache_dir: Path) -> None:
+        self._wordnet = wordnet
+        self._table = ConceptTable(wordnet, cache_dir) if wordnet else None
+        self.has_wordnet = wordnet is not None
+        self.stem = lru_cache(_MEMO_WORDS)(self._stem)
+        self.concepts = lru_cache(_MEMO_WORDS)(self._concepts)
+        self.relatives = lru_cache(_MEMO_WORDS)(self._relatives)
+
+    def _stem(self, word: str) -> str:
+        return self._porter(word) if word.endswith(_STEMMABLE) else word
+
+    def _concepts(self, word: str) -> tuple[str, ...]:
+        """The word's first sense, then up to two levels of hypernyms: ("invoice" gives "bill.n.02", ...)."""
+        return self._table.look_up(word) if self._table else ()
+
+    def _relatives(self, word: str, relation: str) -> tuple[str, ...]:
+        """Words in one of RELATIONS to this one. The first call loads all of WordNet."""
+        return self._reader.relatives(word, relation) if self._reader else ()
+
+    @cached_property
+    def _porter(self) -> Callable[[str], str]:
+        from nltk.stem.porter import PorterStemmer
+
+        stem: Callable[[str], str] = PorterStemmer().stem
+        return stem
+
+    @cached_property
+    def _reader(self) -> "Reader | None":
+        if self._wordnet is None:
+            return None
+        from mailimmune.antigen.wordnet_reader import Reader
+
+        return Reader(self._wordnet)

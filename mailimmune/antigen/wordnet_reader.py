@@ -1,0 +1,75 @@
+"""nltk's WordNet reader, opened on Debian's files or its own. It takes over 100 MB, so import it late."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import nltk
+from nltk.corpus.reader.wordnet import Synset, WordNetCorpusReader
+
+_LEXICOGRAPHER_FILES = 45
+
+_NEIGHBOURS: dict[str, Callable[[Synset], list[Synset]]] = {
+    "synonym": lambda sense: [sense],
+    "hypernym": lambda sense: sense.hypernyms() + sense.instance_hypernyms(),
+    "hyponym": lambda sense: sense.hyponyms(),
+    "holonym": lambda sense: sense.member_holonyms() + sense.part_holonyms() + sense.substance_holonyms(),
+    "meronym": lambda sense: sense.member_meronyms() + sense.part_meronyms() + sense.substance_meronyms(),
+    "antonym": lambda sense: [other.synset() for lemma in sense.lemmas() for other in lemma.antonyms()],
+}
+
+
+class Reader(WordNetCorpusReader):  # type: ignore[misc]
+    def __init__(self, source: Path) -> None:
+        nltk.data.path.append(str(source.parent if source.is_file() else source))  # nltk reads nowhere else
+        root = nltk.data.ZipFilePathPointer(str(source), "wordnet/") if source.is_file() else str(source)
+        with warnings.catch_warnings(action="ignore"):  # that other languages are not loaded
+            super().__init__(root, None)
+
+    def open(self, file: str) -> Any:
+        if file == "lexnames":  # Debian leaves it out, and nothing here uses the names
+            return io.StringIO("".join(f"{index} file{index} 0\n" for index in range(_LEXICOGRAPHER_FILES)))
+        return super().open(file)
+
+    def map_wn(self, version: str = "wordnet") -> None:
+        """Mapping between WordNet versions would demand nltk's own download."""
+
+    def relatives(self, word: str, relation: str) -> tuple[str, ...]:
+        """Single words so related to any sense of `word`, those of the commonest senses first."""
+        names = (
+            name.lower()
+            for sense in self.synsets(word)
+            for neighbour in sorted(_NEIGHBOURS[relation](sense))
+            for name in neighbour.lemma_names()
+        )
+        return tuple(dict.fromkeys(name for name in names if name.isalpha() and name != word))
+
+    def all_concepts(self) -> Iterator[tuple[str, str]]:
+        """Each word that WordNet knows, inflected too, with its first sense and two levels above that."""
+        known: set[str] = set()
+        lineages: dict[tuple[str, int], str] = {}
+        for part_of_speech in "nvar":  # the order of Reader.synsets
+            for word in self._forms(part_of_speech) - known:
+                if lemma := self.morphy(word, part_of_speech):
+                    sense = part_of_speech, self._lemma_pos_offset_map[lemma][part_of_speech][0]
+                    if sense not in lineages:
+                        lineages[sense] = _lineage(self.synset_from_pos_and_offset(*sense))
+                    known.add(word)
+                    yield word, lineages[sense]
+
+    def _forms(self, part_of_speech: str) -> set[str]:
+        """Whatever `morphy` could reduce to a lemma: its rules, run backwards."""
+        lemmas = [lemma for lemma in self.all_lemma_names(part_of_speech) if lemma.isalpha()]
+        forms = {*lemmas, *self._exception_map[part_of_speech]}
+        for inflected, base in self.MORPHOLOGICAL_SUBSTITUTIONS[part_of_speech]:
+            forms.update(lemma.removesuffix(base) + inflected for lemma in lemmas if lemma.endswith(base))
+        return forms
+
+
+def _lineage(sense: Synset) -> str:
+    line = [sense]
+    while len(line) < 3 and (parents := _NEIGHBOURS["hypernym"](line[-1])):
+        line.append(min(parents))
+    return " ".join(sense.name() for sense in line)

@@ -1,0 +1,1 @@
+"""A throwaway mail server and generated mail, for the demo, the tests and the benchmarks."""
