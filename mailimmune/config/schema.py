@@ -1,0 +1,192 @@
+"""Every config key, defined once: validation, the example file and the reference all come from here."""
+
+import ipaddress
+import re
+from datetime import time
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
+
+from mailimmune.immune.settings import EngineSettings
+from mailimmune.sorting.lessons import INBOX
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    directory: Path = (info.context or {}).get("directory", Path())
+    return directory / path.expanduser()
+
+
+def _folder_name(name: str) -> str:
+    name = name.strip("/")
+    if not name or re.search(r"[\x00-\x1f]", name):
+        raise ValueError("is not a folder name")
+    return INBOX if name.upper() == INBOX else name
+
+
+def _host_name(host: str) -> str:
+    if not re.fullmatch(
+        r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*", host, re.ASCII
+    ):
+        raise ValueError('should be just the name, such as "imap.example.org"; the port has its own key')
+    return host
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+_AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+_OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Text = Annotated[str, Field(min_length=1)]
+File = Annotated[Path, AfterValidator(_beside_config)]
+FolderName = Annotated[str, AfterValidator(_folder_name)]
+FolderNames = Annotated[tuple[FolderName, ...], _OneOrMany]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
+
+
+class ImapSettings(Section):
+    host: Annotated[str, AfterValidator(_host_name)] = Field(
+        description="The IMAP server.", examples=["imap.example.org"]
+    )
+    port: int | None = Field(
+        None, ge=1, le=65535, description='By default 993 with "tls", else 143.', examples=[993]
+    )
+    security: Annotated[Literal["tls", "starttls", "none"], _AnyCase] = Field(
+        "tls", description='"tls" or "starttls"; "none" is accepted for loopback only.'
+    )
+    user: Text = Field(description="The name to sign in with.", examples=["me@example.org"])
+    password_command: Text | None = Field(
+        None, description="A shell command whose first line is the password.", examples=["pass show mail"]
+    )
+    password_file: File | None = Field(
+        None, description="A file that holds the password.", examples=["home.password"]
+    )
+    token_command: Text | None = Field(
+        None, description="A shell command that prints an OAuth access token.", examples=["pizauth show home"]
+    )
+    ca_file: File | None = Field(None, description="A private certificate to trust.", examples=["bridge.pem"])
+    timeout_seconds: float = Field(
+        60, ge=1, le=120, description="How long a silent server is waited for before reconnecting."
+    )
+
+    @property
+    def effective_port(self) -> int:
+        return self.port or (993 if self.security == "tls" else 143)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.security == "none" and not _is_loopback(self.host):
+            raise ValueError('security = "none" would expose the password; use "tls" or "starttls"')
+        if sum(map(bool, (self.password_command, self.password_file, self.token_command))) > 1:
+            raise ValueError("keep only one of password_command, password_file and token_command")
+        return self
+
+
+class OAuthSettings(Section):
+    provider: Annotated[Literal["google", "microsoft"], _AnyCase] = Field(
+        description='"google" or "microsoft". Sign in once with `mailimmune login`.', examples=["microsoft"]
+    )
+    client_id: Text = Field(description="Your own app's client id.", examples=["0000-your-client-id"])
+    client_secret_file: File | None = Field(
+        None, description="A file that holds the app's client secret (Google).", examples=["home.client"]
+    )
+    tenant: Text = Field("common", description="The Microsoft tenant.")
+    authorize_url: Text | None = Field(
+        None,
+        description="Replaces the provider's authorization (or device code) endpoint.",
+        examples=["https://login.example.org/authorize"],
+    )
+    token_url: Text | None = Field(
+        None,
+        description="Replaces the provider's token endpoint.",
+        examples=["https://login.example.org/token"],
+    )
+
+
+class FolderSettings(Section):
+    later: FolderName = Field("Later", description="Where uninteresting mail goes. Created when missing.")
+    topics: FolderNames = Field(
+        (),
+        description='Folders to file into. Write "/" between levels, whatever the server uses.',
+        examples=[["Receipts", "Work/Apollo"]],
+    )
+    file_when_read: FolderNames = Field(
+        (), description="Topics that are filed only once you have read the message.", examples=[["Receipts"]]
+    )
+    archive: FolderName | None = Field(None, description="If not found by itself.", examples=["Archive"])
+    junk: FolderName | None = Field(None, description="If not found by itself.", examples=["Spam"])
+    trash: FolderName | None = Field(None, description="If not found by itself.", examples=["Bin"])
+    sent: FolderName | None = Field(None, description="If not found by itself.", examples=["Outbox"])
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.later == INBOX:
+            raise ValueError("later cannot be the inbox")
+        if clash := {INBOX, self.later} & set(self.topics):
+            raise ValueError(f"take {clash.pop()!r} out of topics: it has another job")
+        if stray := set(self.file_when_read) - set(self.topics):
+            raise ValueError(f"{stray.pop()!r} is in file_when_read; add it to topics too")
+        return self
+
+
+class RuleSettings(Section):
+    sender: Text | None = Field(None, description="An address.", examples=["school@example.org"])
+    domain: Text | None = Field(
+        None, description="Or a domain, with its subdomains.", examples=["example.org"]
+    )
+    list: Text | None = Field(None, description="Or a List-Id.", examples=["news.example.org"])
+    keep: bool = Field(False, description="Always keep it in the inbox.", examples=[True])
+    folder: FolderName | None = Field(None, description="Or always move it here.", examples=["Later"])
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if sum(map(bool, (self.sender, self.domain, self.list))) != 1:
+            raise ValueError("give exactly one of sender, domain and list")
+        if self.keep == bool(self.folder):
+            raise ValueError("give either keep = true or a folder")
+        return self
+
+
+class DaemonSettings(Section):
+    preview: bool = Field(False, description="Learn and report what would be moved, but move nothing.")
+    scan_seconds: float = Field(
+        7, ge=0.1, le=120, description="How often to look for your moves, and for new mail without IDLE."
+    )
+    brake: bool = Field(True, description="Stop sorting when far more mail is moved than usual.")
+    notify_command: Text | None = Field(
+        None,
+        description="A shell command that gets a lasting failure on standard input. Default: notify-send.",
+        examples=["mail -s mailimmune me@example.net"],
+    )
+    retention_days: int = Field(90, ge=1, le=3650, description="How long subjects and senders are kept.")
+
+
+class DigestSettings(Section):
+    enabled: bool = Field(True, description="Put a daily list of moved, unread mail in the inbox.")
+    at: time = Field(time(7), description="Local time of day.", examples=["07:00"])
+
+
+class Config(Section):
+    name: str = Field(exclude=True)  # from the file's name
+    imap: ImapSettings
+    oauth: OAuthSettings | None = None
+    folders: FolderSettings = Field(default_factory=FolderSettings)
+    rules: tuple[RuleSettings, ...] = ()
+    daemon: DaemonSettings = Field(default_factory=DaemonSettings)
+    digest: DigestSettings = Field(default_factory=DigestSettings)
+    engine: EngineSettings = Field(default_factory=EngineSettings)

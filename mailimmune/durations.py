@@ -1,0 +1,15 @@
+"""Lengths of time, in seconds."""
+
+from mailimmune.text import plural
+
+MINUTE = 60
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+WEEK = 7 * DAY
+
+
+def spoken(seconds: float) -> str:
+    for length, unit in ((DAY, "day"), (HOUR, "hour"), (MINUTE, "minute")):
+        if seconds >= 2 * length:
+            return plural(int(seconds // length), unit)
+    return plural(max(0, round(seconds)), "second")
