@@ -1,0 +1,105 @@
+"""Sign in through a browser that is sent back to a loopback port (RFC 8252), as Google requires for mail.
+
+Where the browser is on another machine that last page cannot load, and the user pastes its address instead.
+"""
+
+import os
+import secrets
+import select
+import sys
+import time
+from collections.abc import Callable
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from queue import SimpleQueue
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from oauthlib.oauth2 import WebApplicationClient
+
+from mailimmune.auth.oauth import App, RefusalError, Token
+
+_WAIT_SECONDS = 900
+_VERIFIER_LENGTH = 64  # RFC 7636 allows 43 to 128
+_POLL_SECONDS = 0.1
+_MAX_PASTE_BYTES = 8192
+
+
+def sign_in_by_redirect(app: App, say: Callable[[str], None]) -> Token:
+    client = WebApplicationClient(app.client_id)
+    verifier = client.create_code_verifier(_VERIFIER_LENGTH)
+    with _Listener() as listener:
+        redirect_uri = f"http://127.0.0.1:{listener.server_port}/"
+        url = client.prepare_request_uri(
+            app.authorize_url.replace("http:", "https:", 1),  # oauthlib makes no exception for loopback
+            redirect_uri=redirect_uri,
+            scope=app.scope,
+            state=listener.state,
+            code_challenge=client.create_code_challenge(verifier, "S256"),
+            code_challenge_method="S256",
+            login_hint=app.user,
+            access_type="offline",  # with the next, makes Google issue a refresh token every time
+            prompt="consent",
+        )
+        address = urlsplit(url)._replace(scheme=urlsplit(app.authorize_url).scheme).geturl()
+        say(f"Open this address in a browser, and allow access:\n\n{address}\n")
+        say("A browser on another machine cannot load the last page. Paste that page's address here.")
+        answer = listener.wait(say)
+    if "code" not in answer:
+        raise RefusalError(answer["error"], answer.get("error_description", ""), app.mailbox)
+    return app.request_token(
+        client.prepare_request_body(
+            answer["code"], redirect_uri, code_verifier=verifier, client_secret=app.client_secret
+        )
+    )
+
+
+class _Listener(ThreadingHTTPServer):
+    """Takes the provider's answer from the browser or from the terminal, whichever has it first."""
+
+    timeout = _POLL_SECONDS
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Page)
+        self.state = secrets.token_urlsafe()
+        self._answers: SimpleQueue[dict[str, str]] = SimpleQueue()
+
+    def offer(self, address: str) -> bool:
+        """An answer to any other request than ours is ignored (RFC 6749, section 10.12)."""
+        answer = dict(parse_qsl(address.strip().partition("?")[2].partition("#")[0]))
+        is_ours = answer.get("state") == self.state and ("code" in answer or "error" in answer)
+        if is_ours:
+            self._answers.put(answer)
+        return is_ours
+
+    def wait(self, say: Callable[[str], None]) -> dict[str, str]:
+        deadline = time.monotonic() + _WAIT_SECONDS
+        watched: list[Any] = [self, sys.stdin]
+        while self._answers.empty():
+            if time.monotonic() > deadline:
+                return {"error": "timeout", "error_description": "access was not allowed in time"}
+            ready = select.select(watched, [], [], _POLL_SECONDS)[0]
+            if self in ready:
+                self.handle_request()
+            if sys.stdin in ready:
+                if not (pasted := os.read(sys.stdin.fileno(), _MAX_PASTE_BYTES)):
+                    watched.remove(sys.stdin)
+                elif not any(map(self.offer, pasted.decode(errors="replace").split())):
+                    say("That is not this sign-in's last page. Its address starts with http://127.0.0.1")
+        return self._answers.get()
+
+
+class _Page(BaseHTTPRequestHandler):
+    server: _Listener
+
+    def do_GET(self) -> None:
+        is_ours = self.server.offer(self.path)
+        self.send_response(HTTPStatus.OK if is_ours else HTTPStatus.BAD_REQUEST)
+        self.send_header("Content-Type", "text/plain; charset=utf-8")
+        self.end_headers()
+        self.wfile.write(
+            b"Done. Go back to the terminal." if is_ours else b"This is not the sign-in in progress."
+        )
+
+    def log_message(self, format: str, *args: object) -> None:
+        """The request line holds the authorization code."""
