@@ -5,6 +5,7 @@ import re
 from datetime import time
 from pathlib import Path
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -45,6 +46,15 @@ def _is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
+
+
+def _secure_url(url: str) -> str:
+    parts = urlsplit(url)
+    if not parts.hostname or not (
+        parts.scheme == "https" or (parts.scheme == "http" and _is_loopback(parts.hostname))
+    ):
+        raise ValueError("should start with https://")
+    return url
 
 
 _AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -106,12 +116,12 @@ class OAuthSettings(Section):
         None, description="A file that holds the app's client secret (Google).", examples=["home.client"]
     )
     tenant: Text = Field("common", description="The Microsoft tenant.")
-    authorize_url: Text | None = Field(
+    authorize_url: Annotated[str, AfterValidator(_secure_url)] | None = Field(
         None,
         description="Replaces the provider's authorization (or device code) endpoint.",
         examples=["https://login.example.org/authorize"],
     )
-    token_url: Text | None = Field(
+    token_url: Annotated[str, AfterValidator(_secure_url)] | None = Field(
         None,
         description="Replaces the provider's token endpoint.",
         examples=["https://login.example.org/token"],
