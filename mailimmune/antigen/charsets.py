@@ -5,6 +5,7 @@ import pkgutil
 import re
 from encodings.aliases import aliases
 from functools import lru_cache
+from unicodedata import normalize
 
 from chardetng_py import detect  # type: ignore[import-untyped]
 
@@ -29,6 +30,10 @@ _EXTENSIONS = {
 }
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _REPLACEMENT = "\ufffd"
+# Newsletters pad their preview line with these, and spam splits words with them.
+_INVISIBLE = re.compile("[\u00ad\u034f\u200b\u2060\ufeff]")
+# Unicode normalisation is quadratic in a run of combining marks, and no writing has one this long.
+_ENDLESS_MARKS = re.compile(r"[^\w\x00-\x7f]{200,}+")
 
 
 def to_text(data: bytes, label: str = "") -> str:
@@ -40,6 +45,11 @@ def to_text(data: bytes, label: str = "") -> str:
         if codec and _is_mostly_sound(text := data.decode(codec, "replace")):
             return _SURROGATES.sub(_REPLACEMENT, text) if codec == "utf_7" else text
     return data.decode(_codec(detect(data)) or "cp1252", "replace")
+
+
+def canonical(text: str) -> str:
+    """One spelling for text that looks the same."""
+    return text if text.isascii() else normalize("NFC", _ENDLESS_MARKS.sub(" ", _INVISIBLE.sub("", text)))
 
 
 def _from_seven_bits(data: bytes, codec: str | None) -> str:

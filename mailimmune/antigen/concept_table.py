@@ -1,5 +1,6 @@
 """WordNet's concepts, compiled once into a file so that no long-lived process holds nltk's reader."""
 
+import logging
 import sqlite3
 import subprocess
 import sys
@@ -52,6 +53,7 @@ def _compile_once(wordnet: Path, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             if not _is_whole(path):
+                logging.getLogger(__name__).warning("Preparing WordNet; this takes some seconds, once.")
                 command = [sys.executable, "-P", "-m", __name__, str(wordnet), str(path)]
                 subprocess.run(command, check=True, capture_output=True, text=True)
     except (OSError, subprocess.CalledProcessError) as error:

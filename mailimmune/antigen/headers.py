@@ -3,9 +3,8 @@
 import binascii
 import re
 from itertools import groupby
-from unicodedata import normalize
 
-from mailimmune.antigen.charsets import to_text
+from mailimmune.antigen.charsets import canonical, to_text
 from mailimmune.antigen.transfer import decode_base64
 
 # Values are still bytes, one to a character (Latin-1): their charset is not known until Content-Type is.
@@ -57,13 +56,13 @@ def decode_raw(value: str, charset: str) -> str:
 def decode_words(value: str) -> str:
     if "=?" in value:
         value = _RUN_OF_WORDS.sub(_decode_run, value)
-    return " ".join(normalize("NFC", value).split())
+    return " ".join(canonical(value).split())
 
 
 def _decode_run(run: re.Match[str]) -> str:
     """Neighbouring words are joined as bytes, since senders split characters between them."""
     return "".join(
-        to_text(b"".join(_word_bytes(kind, text) for _, kind, text in words), charset).replace("\ufeff", "")
+        to_text(b"".join(_word_bytes(kind, text) for _, kind, text in words), charset)
         for charset, words in groupby(_WORD.findall(run[0]), key=lambda word: word[0].lower())
     )
 

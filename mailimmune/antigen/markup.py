@@ -7,9 +7,9 @@ import re
 from html import unescape
 
 # Whatever is opened and never closed runs to the end, so no match is ever tried twice.
-_UNSEEN = re.compile(
-    r"<(?:!--.*?(?:-->|\Z)|(script|style|title)\b.*?(?:</\1[^>]*+>?|\Z))", re.DOTALL | re.IGNORECASE
-)
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_CODE = re.compile(r"<(script|style)\b.*?(?:</\1[^>]*+>?|\Z)", re.DOTALL | re.IGNORECASE)
+_IMAGE_TEXT = re.compile(r'''<img\s(?:[^<>]*?\s)?alt="([^"<>]*+)"''', re.IGNORECASE)
 _REST_OF_TAG = r"""(?:[^>=]++|=\s*+(?:"[^"<]*+"|'[^'<]*+')?)*+>?"""
 _INLINE_TAG = re.compile(
     rf"</?(?:a|b|i|u|s|em|big|font|span|small|strong|sub|sup|wbr)(?=[\s/>]){_REST_OF_TAG}", re.IGNORECASE
@@ -20,8 +20,11 @@ _LINK = re.compile(r"://(?:[^\s/?#@<>\"']{0,100}+@)?([\w-][\w.-]{0,252})")
 
 
 def visible_text(html: str) -> str:
-    """Inline tags vanish, so that they split no word; any other tag parts words."""
-    text = _TAG.sub(" ", _INLINE_TAG.sub("", _UNSEEN.sub("", html)))
+    """Inline tags vanish, so that they split no word; any other tag parts words. An image is its alt text."""
+    # Mail programs end a comment that is never closed at its first ">", like any tag.
+    commented, closing, rest = html.rpartition("-->")
+    html = _CODE.sub("", _COMMENT.sub("", commented + closing) + rest)
+    text = _TAG.sub(" ", _INLINE_TAG.sub("", _IMAGE_TEXT.sub(r" \1<img", html)))
     return " ".join(unescape(_OVERLONG_NUMBER.sub("", text)).split())
 
 

@@ -5,9 +5,8 @@ and the compiled parsers refuse a whole message for one cut or damaged part.
 """
 
 import re
-from unicodedata import normalize
 
-from mailimmune.antigen.charsets import to_text
+from mailimmune.antigen.charsets import canonical, to_text
 from mailimmune.antigen.envelope import envelope_of
 from mailimmune.antigen.headers import Fields, first_values, header_text, parameter, read_fields, split_head
 from mailimmune.antigen.limits import FETCH_BYTES, MAX_DEPTH, MAX_HEADERS, MAX_PARTS, MAX_TEXT
@@ -25,8 +24,6 @@ _MEDIA_TYPE = re.compile(r"[\w.+-]{1,60}/[\w.+-]{1,100}", re.ASCII)
 _META_CHARSET = re.compile(rb"""charset=["']?([\w-]{1,40})""", re.IGNORECASE)
 _BODY_TYPES = ("text/plain", "text/html", "text/enriched")
 _ENCLOSED_TYPES = ("message/rfc822", "message/global")
-# Newsletters pad their preview line with these, and spam splits words with them.
-_INVISIBLE = re.compile("[\u00ad\u034f\u200b\u2060\ufeff]")
 
 
 def parse(raw: bytes) -> Mail:
@@ -138,8 +135,6 @@ class _Walk:
             charset = meta[1].decode()
         source = to_text(data, charset)
         text = visible_text(source) if is_html else source.replace("\r\n", "\n")
-        if not text.isascii():
-            text = normalize("NFC", _INVISIBLE.sub("", text)[: 2 * MAX_TEXT])
-        text = text.strip()[:MAX_TEXT]
+        text = canonical(text).strip()[:MAX_TEXT]
         self.link_hosts += link_hosts(source if is_html else text)
         return text

@@ -31,7 +31,8 @@ class Reader(WordNetCorpusReader):  # type: ignore[misc]
     def open(self, file: str) -> Any:
         if file == "lexnames":  # Debian leaves it out, and nothing here uses the names
             return io.StringIO("".join(f"{index} file{index} 0\n" for index in range(_LEXICOGRAPHER_FILES)))
-        return super().open(file)
+        # Several times quicker to seek in than nltk's own stream.
+        return io.TextIOWrapper(self.root.join(file).open(), encoding="utf-8", newline="")
 
     def map_wn(self, version: str = "wordnet") -> None:
         """Mapping between WordNet versions would demand nltk's own download."""
