@@ -61,7 +61,7 @@ class _Root(click.Group):
             failure = error
         lines = f"{failure.problem}\n{failure.remedy}".strip().split("\n")
         click.echo(click.style("Error: ", fg="red") + "\n  ".join(map(printable, lines)), err=True)
-        ctx.exit(failure.exit_code)
+        raise click.exceptions.Exit(failure.exit_code)
 
 
 @click.group(

@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from datetime import time
+from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -98,6 +99,13 @@ class ImapSettings(Section):
     def effective_port(self) -> int:
         return self.port or (993 if self.security == "tls" else 143)
 
+    @property
+    def account_key(self) -> str:
+        """Names the mailbox without giving the address away."""
+        return blake2b(
+            f"{self.user}@{self.host}:{self.effective_port}".lower().encode(), digest_size=8
+        ).hexdigest()
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.security == "none" and not _is_loopback(self.host):
@@ -176,6 +184,9 @@ class DaemonSettings(Section):
     preview: bool = Field(False, description="Learn and report what would be moved, but move nothing.")
     scan_seconds: float = Field(
         7, ge=0.1, le=120, description="How often to look for your moves, and for new mail without IDLE."
+    )
+    read_grace_seconds: float = Field(
+        60, ge=0, le=86400, description="How long mail that is filed once read stays after you open it."
     )
     brake: bool = Field(True, description="Stop sorting when far more mail is moved than usual.")
     notify_command: Text | None = Field(

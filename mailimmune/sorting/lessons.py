@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-INBOX = "INBOX"
-LATER = "Later"
+from mailimmune.immune.engine import INBOX as INBOX
+from mailimmune.immune.engine import LATER as LATER
 
 
 class Evidence(StrEnum):
@@ -13,6 +13,7 @@ class Evidence(StrEnum):
     EXPLICIT = "explicit"  # answered, flagged, or confirmed outright
     HISTORY = "history"  # it was there before the first start
     KEPT = "kept"  # read, and kept or archived
+    OPENED = "opened"  # read, then deleted: says only that the user does not ignore such mail
     DELIVERED = "delivered"  # a server rule put it there
     UNCHALLENGED = "unchallenged"  # left where we put it while the user was active there
     IGNORED = "ignored"  # deleted unread, or left unread while newer mail was read

@@ -1,0 +1,45 @@
+"""How commands reach a mailbox's model: to change it through its owner, or just to look."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mailimmune.cli.common import progress_bar
+from mailimmune.config.paths import database_path
+from mailimmune.errors import MailimmuneError
+
+if TYPE_CHECKING:
+    from mailimmune.config.schema import Config
+    from mailimmune.sorting.model import Model
+    from mailimmune.store.database import Store
+
+
+def ask(name: str, action: str, **arguments: Any) -> Any:
+    from mailimmune.config.load import load_config
+    from mailimmune.daemon import requests
+
+    with progress_bar("Learning") as advance:
+        return requests.ask(load_config(name), action, advance, **arguments)
+
+
+@contextmanager
+def learned(name: str) -> Iterator[tuple["Config", "Store", "Model"]]:
+    from mailimmune.config.load import load_config
+    from mailimmune.daemon.desk import load_model
+    from mailimmune.store.database import visit_store
+
+    config = load_config(name)
+    with visit_store(database_path(name)) as store:
+        yield config, store, load_model(config, store)
+
+
+def confirm(question: str) -> None:
+    try:
+        agreed = click.confirm(question)
+    except click.Abort:
+        click.echo()
+        agreed = False
+    if not agreed:
+        raise MailimmuneError("Nothing was changed.", "Answer y, or add --yes, to go ahead.")

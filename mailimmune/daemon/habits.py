@@ -1,0 +1,62 @@
+"""Weak lessons, which take time to settle: what the user reads, ignores, or leaves where we put it."""
+
+from mailimmune.daemon.desk import Desk
+from mailimmune.daemon.teaching import teach_all
+from mailimmune.durations import DAY
+from mailimmune.sorting import feedback
+from mailimmune.sorting.flags import Flags
+from mailimmune.sorting.layout import Role
+from mailimmune.sorting.lessons import INBOX, Evidence, Lesson
+from mailimmune.store.records import Message
+
+_KEPT_AFTER = DAY  # time to file or delete a message after reading it
+_UNCHALLENGED_AFTER = 3 * DAY
+_NEWEST = 2000
+
+
+class ReadingHabit:
+    def __init__(self, desk: Desk) -> None:
+        homes = desk.layout.folders(Role.INBOX, Role.ARCHIVE, Role.ALL, Role.TRASH)
+        read = desk.store.messages.latest_read(homes, feedback.MANY_READ_SINCE)
+        self._read = [(message.arrived, message.id) for message in read]
+        self._now = desk.now()
+
+    def ignores(self, unread: Message) -> bool:
+        newer_read = sum(read > (unread.arrived, unread.id) for read in self._read)
+        return feedback.is_ignored(self._now - unread.arrived, newer_read)
+
+
+def settle_habits(desk: Desk) -> None:
+    candidates = [*_in_inbox(desk), *_where_we_put_it(desk)]
+    teach_all(desk, [(m, lesson) for m, new in candidates if (lesson := feedback.revised(m.lesson, new))])
+
+
+def _in_inbox(desk: Desk) -> list[tuple[Message, Lesson]]:
+    placements = {
+        place.message: place for place in desk.store.placements.newest(INBOX, _NEWEST) if place.live
+    }
+    habit, read_before = ReadingHabit(desk), desk.now() - _KEPT_AFTER
+    lessons = []
+    for message in desk.store.messages.get(placements).values():
+        # Mail with no name is history outside the sample, or too old to say anything new.
+        if message.home != INBOX or not message.named_at or message.unsorted or message.engaged:
+            continue
+        if message.read_at and message.read_at <= read_before:
+            lessons.append((message, feedback.KEPT_IN_INBOX))
+        elif (
+            not message.read_at and Flags.SEEN not in placements[message.id].flags and habit.ignores(message)
+        ):
+            lessons.append((message, feedback.IGNORED))
+    return lessons
+
+
+def _where_we_put_it(desk: Desk) -> list[tuple[Message, Lesson]]:
+    lessons = []
+    for folder in desk.store.folders.by_name().values():
+        if lesson := feedback.lesson_of_place(folder.name, desk.layout, Evidence.UNCHALLENGED):
+            before = min(desk.now() - _UNCHALLENGED_AFTER, folder.active_at)
+            lessons += [
+                (message, lesson)
+                for message in desk.store.messages.unchallenged(folder.name, before, _NEWEST)
+            ]
+    return lessons

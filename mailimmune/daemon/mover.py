@@ -1,0 +1,200 @@
+"""Move mail: record the intent, move, then confirm by looking."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+from mailimmune.batches import batched, grouped
+from mailimmune.daemon.desk import Desk
+from mailimmune.durations import MINUTE
+from mailimmune.imap.mailbox import RefusedError
+from mailimmune.sorting.flags import Flags
+from mailimmune.sorting.layout import Role
+from mailimmune.sorting.lessons import INBOX, Evidence
+from mailimmune.sorting.recovery import Fate, Finding, Trace, judge
+from mailimmune.store.controls import Fact
+from mailimmune.store.records import Move, Outcome, Placement
+from mailimmune.text import plural
+
+log = logging.getLogger(__name__)
+
+_PATIENCE = 10 * MINUTE  # for a server whose folders lag behind its replies
+_COMPARED_AT_ONCE = 125
+
+
+def plan(desk: Desk, moves: Iterable[tuple[Placement, str]]) -> None:
+    """Enter moves in the journal, inside the caller's transaction."""
+    store = desk.store
+    if moves := list(moves):
+        folders, mark, now = store.folders.by_name(), store.placements.last_id(), desk.now()
+        store.journal.save(
+            Move(
+                place.message,
+                place.folder,
+                place.uid,
+                place.flags,
+                target,
+                now,
+                mark,
+                folders[target].uidnext,
+            )
+            for place, target in moves
+        )
+
+
+class Mover:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._sent: dict[tuple[int, int], float] = {}  # each move is sent at most once on a connection
+
+    def step(self, unreadable: Collection[str]) -> bool:
+        """Take every move in the journal one step on. If that changed the mailbox, survey it and call again."""
+        pending = [move for move in self._desk.store.journal.pending() if move.destination not in unreadable]
+        findings = list(zip(pending, self._judge(pending), strict=True))
+        removed = self._remove_surplus(findings)
+        moved, failed, unsent = [], [], []
+        overdue = self._desk.now() - _PATIENCE
+        for move, finding in findings:
+            if finding.fate is Fate.MOVED:
+                moved.append(move)
+            elif finding.fate is Fate.NOT_BEGUN and _key(move) not in self._sent:
+                unsent.append(move)
+            elif finding.fate is Fate.OVERTAKEN or self._sent.get(_key(move), move.planned_at) < overdue:
+                failed.append(move)
+        self._conclude(moved, failed)
+        self._sent = {_key(move): self._sent[_key(move)] for move in pending if _key(move) in self._sent}
+        self._send(unsent)
+        return bool(unsent or removed)
+
+    def _judge(self, pending: Sequence[Move]) -> list[Finding[Placement]]:
+        if not pending:
+            return []
+        desk, store = self._desk, self._desk.store
+        folders, placements = store.folders.by_name(), store.placements.of(move.message for move in pending)
+        unaccounted = {
+            (name, first): folders[name].uidnext - first > store.placements.count(name, first)
+            for name, first in {(move.destination, move.first_uid) for move in pending}
+        }
+        views = desk.layout.folders(Role.ALL, Role.SENT)
+        findings = []
+        for move in pending:
+            places = placements.get(move.message, [])[::-1]
+            trace = Trace(
+                move.destination,
+                move.flags,
+                next(
+                    (place for place in places if (place.folder, place.uid) == (move.source, move.uid)), None
+                ),
+                [
+                    place
+                    for place in places
+                    if place.id > move.mark and place.live and place.folder not in views
+                ],
+                passed_through=unaccounted[move.destination, move.first_uid],
+                by_copy=not desk.mailbox.abilities.move,
+                removal_begun=move.removing,
+            )
+            findings.append(judge(trace))
+        return findings
+
+    def _send(self, moves: list[Move]) -> None:
+        mailbox = self._desk.mailbox
+        for (source, destination), group in grouped(
+            moves, lambda move: (move.source, move.destination)
+        ).items():
+            sent_at = self._desk.now()
+            try:
+                if uids := self._still_to_move(source, group):
+                    (mailbox.move if mailbox.abilities.move else mailbox.copy)(source, uids, destination)
+                    self._note_refusal(None)
+            except RefusedError as error:
+                sent_at = 0  # whatever the next look finds undone has failed
+                self._note_refusal(f"Mail could not be moved to {destination}. {error}")
+            self._sent |= dict.fromkeys(map(_key, group), sent_at)
+            self._desk.pulse()
+
+    def _still_to_move(self, source: str, moves: list[Move]) -> list[int]:
+        """While we were deciding, the user may have moved, deleted, flagged or read some of them."""
+        store = self._desk.store
+        flags = self._desk.mailbox.flags(source, [move.uid for move in moves])
+        objections = Flags.DELETED | Flags.FLAGGED | Flags.ANSWERED if source == INBOX else Flags.DELETED
+        good = {
+            move.uid for move in moves if move.uid in flags and not flags[move.uid] & ~move.flags & objections
+        }
+        self._conclude(moved=[], failed=[move for move in moves if move.uid not in good])
+        if reflagged := [move for move in moves if move.uid in good and move.flags != flags[move.uid]]:
+            for move in reflagged:
+                move.flags = flags[move.uid]
+            with store.transaction():
+                store.journal.save(reflagged)
+        return sorted(good)
+
+    def _remove_surplus(self, findings: list[tuple[Move, Finding[Placement]]]) -> bool:
+        """A move by COPY leaves two. One goes, once the other is seen to hold the same bytes."""
+        desk, mailbox = self._desk, self._desk.mailbox
+        twins = [(move, *finding.surplus) for move, finding in findings if finding.surplus]
+        if not twins or not mailbox.abilities.uidplus:
+            return False
+        for (folder, twin_folder), group in grouped(
+            twins, lambda twin: (twin[1].folder, twin[2].folder)
+        ).items():
+            for batch in batched(group, _COMPARED_AT_ONCE):
+                try:
+                    kept = mailbox.bodies(twin_folder, [twin.uid for _, _, twin in batch])
+                    extra = mailbox.bodies(folder, [surplus.uid for _, surplus, _ in batch])
+                    same = [
+                        (move, place)
+                        for move, place, twin in batch
+                        if kept.get(twin.uid, 0) == extra.get(place.uid)
+                    ]
+                    for move, _ in same:
+                        move.removing = True
+                    with desk.store.transaction():
+                        desk.store.journal.save(move for move, _ in same)
+                    mailbox.remove(folder, [place.uid for _, place in same])
+                except RefusedError as error:
+                    self._note_refusal(
+                        f"Mail was copied to {twin_folder}, but is still in {folder} too. {error}"
+                    )
+                desk.pulse()
+        return True
+
+    def _conclude(self, moved: list[Move], failed: list[Move]) -> None:
+        if not moved and not failed:
+            return
+        desk, store, now = self._desk, self._desk.store, self._desk.now()
+        messages = store.messages.get(move.message for move in moved)
+        sorted_out = [move for move in moved if move.destination != INBOX]
+        undone = [messages[move.message] for move in moved if move.destination == INBOX]
+        for move in moved:
+            message = messages[move.message]
+            message.home, message.unsettled = move.destination, True
+            message.moved_at = None if move.destination == INBOX else now
+        counts = Counter(move.destination for move in sorted_out)
+        with desk.learner.learning():
+            # A lesson that rested on where the message lay, such as a swept one's, no longer holds.
+            presumed = (Evidence.HISTORY, Evidence.UNCHALLENGED)
+            desk.learner.withdraw(m for m in messages.values() if m.lesson and m.lesson.evidence in presumed)
+            store.messages.save(messages.values())
+            store.verdicts.conclude(
+                (move.message for move in sorted_out), Outcome.MOVED, among=[Outcome.MOVING]
+            )
+            store.verdicts.conclude((message.id for message in undone), Outcome.UNDONE, among=[Outcome.MOVED])
+            store.verdicts.conclude((move.message for move in failed), Outcome.FAILED, among=[Outcome.MOVING])
+            set_aside = counts[desk.layout.later]
+            store.tallies.add(now, set_aside=set_aside, filed=len(sorted_out) - set_aside)
+            store.journal.close([*moved, *failed])
+        for destination, count in counts.items():
+            log.info("Moved %s to %r.", plural(count, "message"), destination)
+
+    def _note_refusal(self, text: str | None) -> None:
+        store = self._desk.store
+        if text:
+            log.warning("%s", text)
+        if text or store.facts[Fact.REFUSAL]:
+            with store.transaction():
+                store.facts[Fact.REFUSAL] = text and {"text": text, "time": self._desk.now()}
+
+
+def _key(move: Move) -> tuple[int, int]:
+    return move.message, move.mark

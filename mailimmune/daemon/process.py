@@ -1,0 +1,101 @@
+"""Start and stop: the lock, the database, signals, and the record of a failure that ends the process."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+
+from mailimmune.config.load import load_config
+from mailimmune.config.paths import database_path
+from mailimmune.config.schema import Config
+from mailimmune.daemon import systemd
+from mailimmune.daemon.desk import Learner
+from mailimmune.daemon.history import Progress
+from mailimmune.daemon.lock import Bell, is_running, ownership
+from mailimmune.daemon.loop import Loop
+from mailimmune.daemon.vitals import Vitals
+from mailimmune.errors import AlreadyRunningError, MailimmuneError
+from mailimmune.imap.client import connect
+from mailimmune.imap.mailbox import Mailbox
+from mailimmune.store.database import open_store, scratch_store
+
+_GRACE_SECONDS = 1
+
+
+class _Interrupted(BaseException):
+    """The step in hand is dropped. That is as safe as a crash, which every step is built to survive."""
+
+
+def run_mailbox(name: str, *, once: bool, dry_run: bool, preview: bool, progress: Progress) -> None:
+    vitals = Vitals(name, once=once, keep_record=not dry_run)
+    try:
+        with suppress(_Interrupted), _stopped_by_signals() as on_stop:
+            config = load_config(name)
+            vitals.notify_command = config.daemon.notify_command
+            if preview or dry_run:
+                config = config.model_copy(
+                    update={"daemon": config.daemon.model_copy(update={"preview": True})}
+                )
+            with open_loop(config, vitals, progress, dry_run=dry_run) as loop:
+                on_stop.append(loop.stop)
+                systemd.notify("READY=1")
+                if once:
+                    loop.run_once()
+                else:
+                    loop.run_forever()
+    except AlreadyRunningError:
+        raise
+    except Exception as error:
+        unexpected = MailimmuneError(
+            f"It stopped on an error: {error!r}.", "See its log, and the free disk space."
+        )
+        if not is_running(name):  # a second start with a broken config says nothing about the first
+            vitals.failed(error if isinstance(error, MailimmuneError) else unexpected, final=True)
+        raise
+    systemd.notify("STOPPING=1")
+
+
+@contextmanager
+def open_loop(
+    config: Config,
+    vitals: Vitals,
+    progress: Progress,
+    *,
+    dry_run: bool = False,
+    connect: Callable[[Config], Mailbox] = connect,
+) -> Iterator[Loop]:
+    path = database_path(config.name)
+    with ExitStack() as stack:
+        if dry_run:
+            store = stack.enter_context(scratch_store(path))
+            with store.transaction():
+                store.requests.expire(before=float("inf"))
+        else:
+            stack.enter_context(ownership(config.name, config.imap.account_key))
+            store = stack.enter_context(open_store(path))
+        bell = stack.enter_context(closing(Bell(None if dry_run else config.name)))
+        yield Loop(Learner(config, store), connect, vitals, bell, progress, hands_off=dry_run)
+
+
+@contextmanager
+def _stopped_by_signals() -> Iterator[list[Callable[[], None]]]:
+    """A signal calls what has been put in the list. What has not stopped a second later is interrupted."""
+    on_stop: list[Callable[[], None]] = []
+
+    def ask_to_stop(*_: object) -> None:
+        if not on_stop:
+            raise _Interrupted
+        signal.setitimer(signal.ITIMER_REAL, _GRACE_SECONDS)
+        on_stop.pop()()
+
+    def interrupt(*_: object) -> None:
+        raise _Interrupted
+
+    handlers = {signal.SIGTERM: ask_to_stop, signal.SIGINT: ask_to_stop, signal.SIGALRM: interrupt}
+    earlier = {number: signal.signal(number, handler) for number, handler in handlers.items()}
+    try:
+        yield on_stop
+    finally:
+        if not on_stop:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

@@ -1,0 +1,74 @@
+"""Commands act through the mailbox's owner: the daemon if it runs, else the command itself."""
+
+import time
+from contextlib import closing
+from typing import Any
+
+from mailimmune.config.paths import database_path
+from mailimmune.config.schema import Config
+from mailimmune.daemon import actions
+from mailimmune.daemon.desk import Learner
+from mailimmune.daemon.history import Progress, no_progress
+from mailimmune.daemon.keeper import Keeper
+from mailimmune.daemon.lock import is_running, ownership, ring_bell
+from mailimmune.errors import MailimmuneError, StateError, UnreachableError
+from mailimmune.imap.client import connect
+from mailimmune.store.database import open_store, visit_store
+
+_POLL_SECONDS = 0.03
+_STALE_SECONDS = 600  # a request this old was given up on, and must not surprise anyone later
+
+
+def ask(config: Config, action: str, progress: Progress = no_progress, **arguments: Any) -> Any:
+    if is_running(config.name) and (reply := _ask_daemon(config.name, action, arguments)):
+        if "problem" in reply:
+            raise MailimmuneError(reply["problem"], reply["remedy"])
+        return reply["result"]
+    with ownership(config.name, config.imap.account_key), open_store(database_path(config.name)) as store:
+        learner = Learner(config, store)
+        if action in actions.OFFLINE:
+            return actions.OFFLINE[action](learner, **arguments)
+        with closing(connect(config)) as mailbox:
+            keeper = Keeper(learner, mailbox, progress=progress)
+            keeper.catch_up(everywhere=True)
+            return actions.ONLINE[action](keeper, **arguments)
+
+
+def _ask_daemon(name: str, action: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
+    """None if it stops before it has answered."""
+    with visit_store(database_path(name), writable=True) as store:
+        with store.transaction():
+            request = store.requests.submit(action, arguments, time.time())
+        try:
+            ring_bell(name)
+            deadline = time.monotonic() + _STALE_SECONDS
+            while is_running(name) and not store.requests.reply_to(request):
+                if time.monotonic() > deadline:
+                    raise MailimmuneError("The daemon did not answer.", f"See `mailimmune status {name}`.")
+                time.sleep(_POLL_SECONDS)
+            return store.requests.reply_to(request)
+        finally:
+            with store.transaction():
+                store.requests.remove(request)
+
+
+def answer_requests(learner: Learner, keeper: Keeper | None) -> None:
+    """`keeper` is None while the server cannot be reached."""
+    store = learner.store
+    for request in store.requests.unanswered():
+        try:
+            if request.time < time.time() - _STALE_SECONDS:
+                raise MailimmuneError("The daemon did not get to this in time.", "Try again.")
+            if request.action in actions.OFFLINE:
+                result = actions.OFFLINE[request.action](learner, **request.arguments)
+            elif keeper and request.action in actions.ONLINE:
+                result = actions.ONLINE[request.action](keeper, **request.arguments)
+            else:
+                raise MailimmuneError("The daemon cannot reach the server.", "See `mailimmune status`.")
+            request.reply = {"result": result}
+        except (UnreachableError, StateError):
+            raise
+        except MailimmuneError as error:
+            request.reply = {"problem": error.problem, "remedy": error.remedy}
+        with store.transaction():
+            store.requests.save([request])

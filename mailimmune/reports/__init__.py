@@ -1,0 +1,1 @@
+"""What the store holds, put for people to read."""

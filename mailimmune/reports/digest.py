@@ -1,0 +1,83 @@
+"""What was set aside or filed and is still unread, the likeliest mistakes first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mailimmune.reports.suggestions import Proposal
+from mailimmune.reports.wording import subject_of
+from mailimmune.sorting.flags import Flags
+from mailimmune.sorting.lessons import INBOX
+from mailimmune.store.database import Store
+from mailimmune.store.records import Outcome, Verdict
+from mailimmune.text import plural, shorten
+
+_MOST_LISTED = 200  # of each kind
+
+
+@dataclass(frozen=True)
+class Entry:
+    folder: str
+    sender: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class Section:
+    count: int
+    entries: list[Entry]
+
+
+@dataclass(frozen=True)
+class Digest:
+    name: str
+    preview: bool
+    set_aside: Section
+    filed: Section
+    suggestions: Sequence[Proposal]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.set_aside.count or self.filed.count or self.suggestions)
+
+    @property
+    def subject(self) -> str:
+        counts = ((self.set_aside.count, "set aside"), (self.filed.count, "filed"))
+        parts = [f"{count:,} {'would be ' if self.preview else ''}{verb}" for count, verb in counts if count]
+        return f"mailimmune digest: {', '.join(parts) or plural(len(self.suggestions), 'suggestion')}"
+
+
+def gather_digest(
+    store: Store, name: str, later: str, since: float, suggestions: Sequence[Proposal]
+) -> Digest:
+    verdicts = store.verdicts.newest(since=since, outcomes=(Outcome.MOVED, Outcome.PREVIEWED))
+    messages = store.messages.get(verdict.message for verdict in verdicts)
+    placements = store.placements.of(messages)
+
+    def is_unread_there(verdict: Verdict) -> bool:
+        folder = verdict.destination if verdict.outcome is Outcome.MOVED else INBOX
+        places = placements.get(verdict.message, ())
+        return any(
+            place.folder == folder and place.live and Flags.SEEN not in place.flags for place in places
+        )
+
+    def sureness(verdict: Verdict) -> float:
+        if not (verdict.by_engine and verdict.assessment):
+            return float("inf")  # the user's own rule
+        return (
+            verdict.assessment.later_score if verdict.destination == later else verdict.assessment.topic_score
+        )
+
+    def section(chosen: list[Verdict]) -> Section:
+        listed = ((verdict.destination or "", messages[verdict.message]) for verdict in chosen[:_MOST_LISTED])
+        return Section(
+            len(chosen), [Entry(to, shorten(m.sender, 60), shorten(subject_of(m), 120)) for to, m in listed]
+        )
+
+    unread = sorted(filter(is_unread_there, verdicts), key=sureness)
+    return Digest(
+        name,
+        preview=bool(unread) and all(verdict.outcome is Outcome.PREVIEWED for verdict in unread),
+        set_aside=section([verdict for verdict in unread if verdict.destination == later]),
+        filed=section([verdict for verdict in unread if verdict.destination != later]),
+        suggestions=suggestions,
+    )

@@ -1,0 +1,66 @@
+"""Switches that outlive a restart, and the queue through which commands ask the daemon to act."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Connection, insert, select
+
+from mailimmune.store.rows import Rows
+from mailimmune.store.tables import facts, requests
+
+
+class Fact(StrEnum):
+    ENGINE = "engine"
+    STUDIED = "studied"  # the folders whose history has been sampled, with their roles then
+    FOLDERS_SEEN = "folders seen"
+    LOOKED_AT = "looked at"  # the inbox, for new mail
+    PAUSED_AT = "paused at"
+    BRAKE = "brake"  # why it tripped
+    REFUSAL = "refusal"  # why the server last refused a move, and when
+    ANNOUNCED = "announced"  # the troubles that the user has been told of
+    BRAKE_RELEASED_AT = "brake released at"
+    DIGEST_AT = "digest at"
+    SUGGESTED = "suggested"  # in a digest
+    ACCEPTED = "accepted suggestions"
+
+
+class Facts:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def __getitem__(self, fact: Fact) -> Any:
+        return self._connection.scalar(select(facts.c.value).where(facts.c.name == fact))
+
+    def __setitem__(self, fact: Fact, value: Any) -> None:
+        if value != self[fact]:
+            self._connection.execute(insert(facts).prefix_with("OR REPLACE").values(name=fact, value=value))
+
+
+@dataclass(slots=True)
+class Request:
+    id: int
+    action: str
+    arguments: dict[str, Any]
+    time: float
+    reply: dict[str, Any] | None = None
+
+
+class Requests(Rows[Request]):
+    table = requests
+
+    def submit(self, action: str, arguments: dict[str, Any], now: float) -> int:
+        statement = insert(requests).values(action=action, arguments=arguments, time=now)
+        return int(self._connection.execute(statement).lastrowid)
+
+    def unanswered(self) -> list[Request]:
+        return self._where(requests.c.reply.is_(None), order=requests.c.id)
+
+    def reply_to(self, request_id: int) -> dict[str, Any] | None:
+        return next((request.reply for request in self._where(requests.c.id == request_id)), None)
+
+    def remove(self, request_id: int) -> None:
+        self._delete(requests.c.id == request_id)
+
+    def expire(self, before: float) -> None:
+        self._delete(requests.c.time < before)

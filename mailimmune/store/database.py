@@ -1,0 +1,180 @@
+"""Open the database, and run transactions on it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, StaticPool, create_engine, event
+from sqlalchemy.engine import ExceptionContext
+
+from mailimmune.config.paths import make_private_dir
+from mailimmune.errors import MailimmuneError, StateError
+from mailimmune.store import records
+from mailimmune.store.activity import Journal, Tallies, Verdicts
+from mailimmune.store.controls import Facts, Request, Requests
+from mailimmune.store.index import Folders, Messages, Placements
+from mailimmune.store.learned import Learned
+from mailimmune.store.relations import Relations
+from mailimmune.store.tables import SCHEMA_VERSION
+from mailimmune.store.versions import stored_version, upgrade
+
+_LOCK_WAIT_SECONDS = 60
+
+
+class NoStateError(MailimmuneError):
+    """The mailbox has never run."""
+
+
+class Store:
+    def __init__(self, connection: Connection, path: Path) -> None:
+        self._connection = connection
+        self._path = path
+        self.folders = Folders(connection, records.Folder)
+        self.messages = Messages(connection, records.Message)
+        self.placements = Placements(connection, records.Placement)
+        self.verdicts = Verdicts(connection, records.Verdict)
+        self.journal = Journal(connection, records.Move)
+        self.tallies = Tallies(connection, records.Tally)
+        self.requests = Requests(connection, Request)
+        self.relations = Relations(connection)
+        self.facts = Facts(connection)
+        self.learned = Learned(connection)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._connection.exec_driver_sql("BEGIN IMMEDIATE")
+        try:
+            yield
+        except BaseException:
+            self._connection.rollback()
+            raise
+        self._connection.commit()
+
+    def check(self) -> None:
+        finding = self._connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
+        if finding != "ok":
+            raise _damaged(self._path, "its pages do not add up")
+
+    def copy_to(self, target: Path) -> None:
+        """A consistent copy, also while the daemon is writing."""
+        draft = target.with_name(f".{target.name}.draft")
+        draft.unlink(missing_ok=True)
+        draft.touch(mode=0o600)
+        try:
+            with _translated(target), closing(sqlite3.connect(draft)) as copy:
+                self._driver().backup(copy)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _driver(self) -> sqlite3.Connection:
+        driver = self._connection.connection.driver_connection
+        assert isinstance(driver, sqlite3.Connection)
+        return driver
+
+
+@contextmanager
+def open_store(path: Path) -> Iterator[Store]:
+    """For the owner of the mailbox's lock. Creates the database, or brings it up to date."""
+    make_private_dir(path.parent)
+    if not path.exists():
+        path.touch(mode=0o600)
+    with _connected(path, _open_file(path, "rw")) as connection:
+        store = Store(connection, path)
+        version = stored_version(connection, path)
+        store.check()
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        if version != SCHEMA_VERSION:
+            if version:
+                store.copy_to(path.with_name(f"{path.name}.before-{SCHEMA_VERSION}"))
+            with store.transaction():
+                upgrade(connection)
+        yield store
+
+
+@contextmanager
+def visit_store(path: Path, *, writable: bool = False) -> Iterator[Store]:
+    """For anyone, whether or not the daemon runs. A reader sees one consistent state."""
+    never_run = NoStateError(
+        f"{path.parent.name} has not run yet.", f"Start it with `mailimmune run {path.parent.name}`."
+    )
+    if not path.exists():
+        raise never_run
+    with _connected(path, _open_file(path, "rw" if writable else "ro")) as connection:
+        if not writable:
+            connection.exec_driver_sql("BEGIN")
+        version = stored_version(connection, path)
+        if version is None:
+            raise never_run
+        if version != SCHEMA_VERSION:
+            raise StateError(f"{path} is from an older version.", "Restart the daemon, which upgrades it.")
+        yield Store(connection, path)
+
+
+@contextmanager
+def scratch_store(path: Path | None = None) -> Iterator[Store]:
+    """A copy in memory, or an empty database there. Nothing that is done to it lasts."""
+    memory = sqlite3.connect(":memory:", isolation_level=None)
+    label = path or Path(":memory:")
+    if path and path.exists():
+        with _translated(path), closing(_open_file(path, "ro")) as original:
+            original.backup(memory)
+    with _connected(label, memory) as connection:
+        store = Store(connection, label)
+        if stored_version(connection, label) != SCHEMA_VERSION:
+            with store.transaction():
+                upgrade(connection)
+        yield store
+
+
+def _open_file(path: Path, mode: str) -> sqlite3.Connection:
+    # With isolation_level None, transactions begin where we say and include DDL.
+    with _translated(path):
+        return sqlite3.connect(
+            f"{path.absolute().as_uri()}?mode={mode}",
+            uri=True,
+            timeout=_LOCK_WAIT_SECONDS,
+            isolation_level=None,
+        )
+
+
+@contextmanager
+def _connected(path: Path, driver: sqlite3.Connection) -> Iterator[Connection]:
+    engine = create_engine("sqlite://", creator=lambda: driver, poolclass=StaticPool)
+
+    @event.listens_for(engine, "handle_error")
+    def translate(context: ExceptionContext) -> None:
+        with _translated(path):
+            raise context.original_exception
+
+    driver.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
+    with closing(driver), engine.connect() as connection:
+        # An intent must be on disk before its move, and expired subjects must not linger in free pages.
+        for pragma in ("synchronous = FULL", "secure_delete = FAST", "journal_size_limit = 4000000"):
+            connection.exec_driver_sql(f"PRAGMA {pragma}")
+        yield connection
+
+
+@contextmanager
+def _translated(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise _damaged(path, str(error)) from None
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            remedy = "Free some disk space, or check the disk, and start again. No mail is lost."
+        elif code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_BUSY):
+            remedy = "Check the file's owner and mode, the free space, and that no other program holds it."
+        else:
+            raise
+        raise StateError(f"Cannot use {path}: {error}.", remedy) from None
+
+
+def _damaged(path: Path, finding: str) -> StateError:
+    return StateError(
+        f"The database {path} is damaged: {finding}.",
+        f"Your mail is untouched. Run `mailimmune rebuild {path.parent.name}` to learn it again.",
+    )

@@ -1,0 +1,57 @@
+"""Reading and writing records whose fields are a table's columns."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Generic, TypeVar
+
+from sqlalchemy import Column, ColumnElement, Connection, Select, Table, delete, func, insert, select
+
+from mailimmune.batches import batched
+
+R = TypeVar("R")
+
+_VALUES_PER_QUERY = 10_000  # SQLite allows 32,766
+
+
+class Rows(Generic[R]):
+    table: ClassVar[Table]
+
+    def __init__(self, connection: Connection, record: Callable[..., R]) -> None:
+        self._connection = connection
+        self._record = record
+        self._columns = tuple(self.table.columns.keys())
+
+    def save(self, records: Iterable[R]) -> None:
+        if values := [self._values(record) for record in records]:
+            self._connection.execute(insert(self.table).prefix_with("OR REPLACE"), values)
+
+    def _values(self, record: R) -> dict[str, Any]:
+        return {column: getattr(record, column) for column in self._columns}
+
+    def _unnumbered(self, records: Iterable[R]) -> list[dict[str, Any]]:
+        return [{**self._values(record), "id": None} for record in records]
+
+    def _read(self, query: Select[Any]) -> list[R]:
+        rows = self._connection.execute(query)
+        return [self._record(**dict(zip(self._columns, row, strict=True))) for row in rows]
+
+    def _where(
+        self, *conditions: ColumnElement[bool], order: Any = None, limit: int | None = None
+    ) -> list[R]:
+        return self._read(select(self.table).where(*conditions).order_by(order).limit(limit))
+
+    def _among(self, column: Column[Any], values: Iterable[Any], *conditions: ColumnElement[bool]) -> list[R]:
+        batches = batched(values, _VALUES_PER_QUERY)
+        return [record for batch in batches for record in self._where(column.in_(batch), *conditions)]
+
+    def _count(self, *conditions: ColumnElement[bool]) -> int:
+        return self._connection.execute(
+            select(func.count()).select_from(self.table).where(*conditions)
+        ).scalar_one()
+
+    def _delete(self, *conditions: ColumnElement[bool]) -> None:
+        self._connection.execute(delete(self.table).where(*conditions))
+
+
+def delete_among(connection: Connection, column: Column[Any], values: Iterable[Any]) -> None:
+    for batch in batched(values, _VALUES_PER_QUERY):
+        connection.execute(delete(column.table).where(column.in_(batch)))
