@@ -16,6 +16,12 @@ class Credential:
     is_token: bool = False
 
 
+def names_a_secret(config: Config) -> bool:
+    """If not, it can only be a systemd credential, which the service alone sees."""
+    imap = config.imap
+    return bool(config.oauth or imap.token_command or imap.password_command or imap.password_file)
+
+
 def fetch_credential(config: Config) -> Credential:
     """Call it for every connection: tokens expire, and passwords are changed."""
     imap = config.imap
