@@ -12,7 +12,7 @@ from mailimmune.text import printable
 
 # Heading, then command and module. A module is imported only when one of its commands is needed.
 SECTIONS = {
-    "Set up": {"init": "setup", "login": "setup", "service": "service", "doctor": "setup"},
+    "Set up": {name: name for name in ("init", "login", "service", "doctor", "wordnet")},
     "Sort": {"run": "run", "pause": "steer", "resume": "steer", "suggest": "steer", "sweep": "sweep"},
     "Look": {
         "status": "status",

@@ -157,10 +157,10 @@ def _show_folders(mailbox: "Mailbox", config: "Config", propose: bool) -> tuple[
     rows = [("", "Folder", "Messages", "Role")]
     for folder in sorted({*layout.roles, layout.later} - {*free}, key=lambda f: (_rank(layout.role(f)), f)):
         size = f"{sizes.get(folder, 0):,}" if folder in layout.roles else "new"
-        rows.append(("", folder, f"{size:>8}", _ROLES.get(layout.role(folder), "left alone")))
+        rows.append(("", folder, size, _ROLES.get(layout.role(folder), "left alone")))
     for number, folder in enumerate(free, 1):
         role = "proposed as a topic to file into" if folder in proposed else "left alone"
-        rows.append((str(number), folder, f"{sizes.get(folder, 0):>8,}", role))
+        rows.append((str(number), folder, f"{sizes.get(folder, 0):,}", role))
     click.echo()
     echo_table(rows)
     click.echo()
