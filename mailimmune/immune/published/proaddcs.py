@@ -1,0 +1,100 @@
+"""ProAdDCS, profile adaptation through dynamic clonal selection: chapter 6 of Mohd Azmi's thesis."""
+
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+
+from mailimmune.antigen.genes import words
+from mailimmune.antigen.mail import Mail
+from mailimmune.immune.engine import INBOX
+from mailimmune.immune.library import Weights
+from mailimmune.immune.published.base import best
+from mailimmune.immune.published.profile import Profile
+from mailimmune.immune.published.ranker import Ranker
+from mailimmune.immune.published.transformations import OPERATIONS, transform, two_part_receptor
+
+INTEREST_TERMS = 50  # the length of a cell's ITV (section 6.3.3)
+ESTIMATE_PENALTY = 10  # Equation 6.7
+# The thesis gives no values for these.
+CLONE_RATE = 10  # kclo: a relevant message holds about a fifth of a cell's terms
+CLONE_OFFSET = 1  # kct
+STIMULATION = 30  # Kstim
+CROWD = 20  # cells on one message, above which all are suppressed
+
+
+class Proaddcs(Ranker):
+    """A cell holds the profile's strongest terms, and its own WordNet operation for each."""
+
+    @property
+    def _profile(self) -> Profile:
+        fields = self._progress.setdefault("profile", {"weights": {}, "first_weights": {}, "sample": []})
+        return Profile(**fields)
+
+    def withdraw(self, origin: int) -> None:
+        super().withdraw(origin)
+        self._profile.withdraw(origin)
+
+    def _express(self, mail: Mail) -> Counter[str]:
+        return Counter(map(self._lexicon.stem, _words(mail)))
+
+    def _affinities(self, antigen: Collection[str]) -> Weights:
+        return self._population.matches(antigen)
+
+    def _rating(self, antigen: Collection[str]) -> float:
+        """Section 6.3.5: the mean affinity of the cells that visit a message. Here all of them do."""
+        slots = self._population.members(INBOX)
+        return float(self._affinities(antigen)[slots].mean()) if slots.size else 0.0
+
+    def _feed_back(self, origin: int, mail: Mail, wanted: bool) -> None:
+        population, antigen, profile = self._population, self._antigen(mail), self._profile
+        affinities = self._affinities(antigen)
+        slots = population.members(INBOX)
+        # The user's verdict is signal two: a cell pays for how far it was from the best answer to it.
+        target = affinities[slots].max(initial=0) if wanted else 0
+        crowding = len(slots) / CROWD if len(slots) > CROWD else 0
+        population.stimulate(slots, -ESTIMATE_PENALTY * np.abs(affinities[slots] - target) - crowding)
+
+        holders = population.library.counts[population.library.look_up(antigen)].tolist()
+        profile.adapt(origin, dict(zip(antigen, holders, strict=True)), self._progress["lessons"], wanted)
+        if not wanted:
+            return
+        # WordNet knows words rather than stems.
+        spellings = {self._lexicon.stem(word): word for word in _words(mail)} | self._progress.get(
+            "spellings", {}
+        )
+        self._progress["spellings"] = {term: spellings[term] for term in profile.weights}
+        if terms := profile.strongest(INTEREST_TERMS):
+            for slot in best(slots, affinities).tolist():
+                self._clone(origin, slot, affinities[slot], terms)
+            self._raise(origin, terms, {})
+        population.tick(INBOX)
+
+    def _clone(self, origin: int, slot: int, affinity: float, terms: list[str]) -> None:
+        """Algorithm 14. The parent joins the memory, as in Algorithm 10."""
+        parent = self._population.cells[slot]
+        if not parent.memory:
+            self._population.promote(slot, STIMULATION)
+        for _ in range(int(affinity * CLONE_RATE) - CLONE_OFFSET):
+            mutated = self._chance.choices(terms, k=int((1 - affinity) * len(terms) * self._settings.km))
+            kept = {
+                term: operation
+                for term, operation in parent.traits["operations"].items()
+                if term not in mutated
+            }
+            self._raise(origin, terms, kept)
+
+    def _raise(self, origin: int, terms: list[str], inherited: dict[str, str]) -> None:
+        operations = {term: inherited.get(term) or self._chance.choice(OPERATIONS) for term in terms}
+        generated = (
+            self._lexicon.stem(word)
+            for term, operation in operations.items()
+            for word in transform(self._progress["spellings"][term], operation, self._lexicon)
+        )
+        self._population.add(
+            origin, INBOX, two_part_receptor(terms, generated), STIMULATION, operations=operations
+        )
+
+
+def _words(mail: Mail) -> list[str]:
+    return words(f"{mail.envelope.subject} {mail.text}")
