@@ -1,0 +1,48 @@
+"""Run the benchmarks, and refresh their figures in the docs."""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+from pkgutil import resolve_name
+
+import click
+
+from benchmarks.bench import DOCS, Bench
+from mailimmune.errors import MailimmuneError
+
+# Each part is a function that takes the Bench.
+PARTS = {
+    "default": "benchmarks.accuracy.parts:default",
+    "ablation": "benchmarks.accuracy.parts:ablation",
+    "peers": "benchmarks.accuracy.parts:peers",
+    "baselines": "benchmarks.accuracy.parts:baselines",
+    "published": "benchmarks.accuracy.parts:published",
+    "speed": "benchmarks.accuracy.speed:run",
+}
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("corpora", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)), metavar="[--only PART...]")
+@click.option("--only", is_flag=True, help=f"Run just the parts that follow: {', '.join(PARTS)}.")
+@click.option("--quick", is_flag=True, help="Try everything on a little mail, and leave the docs alone.")
+def main(corpora: Path, parts: tuple[str, ...], only: bool, quick: bool) -> None:
+    """CORPORA holds the mailboxes, as .tar.xz archives or unpacked."""
+    if only and not parts:
+        raise click.UsageError(f"--only needs at least one of {', '.join(PARTS)}.")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with tempfile.TemporaryDirectory(prefix="mailimmune-bench-") as scratch:
+        bench = Bench(corpora, Path(scratch), quick, None if quick else DOCS)
+        for part in parts or PARTS:
+            started = time.monotonic()
+            try:
+                resolve_name(PARTS[part])(bench)
+            except MailimmuneError as error:
+                raise click.ClickException(str(error)) from error
+            print(f"{part}: done in {time.monotonic() - started:.0f} s", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
