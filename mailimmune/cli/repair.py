@@ -65,9 +65,7 @@ def undo(words: tuple[str, ...], since: float | None, everything: bool, dry_run:
         f"{'Would move' if dry_run else 'Moved'} {plural(len(messages), 'message')} back to the inbox."
     )
     if len(messages) < wanted:
-        click.echo(
-            f"{wanted - len(messages):,} had been moved or deleted since, or the server refused; see `status`."
-        )
+        click.echo(f"{wanted - len(messages):,} had gone from there, or could not be moved; see `status`.")
 
 
 @click.command(

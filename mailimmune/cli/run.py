@@ -35,7 +35,7 @@ def run(name: str, once: bool, dry_run: bool, preview: bool, verbose: bool) -> N
     handler = logging.StreamHandler(sys.stdout if dry_run else sys.stderr)
     handler.setFormatter(_PlainLines("%(asctime)s %(message)s" if on_terminal else "%(message)s", "%H:%M:%S"))
     log = logging.getLogger("mailimmune")
-    log.addHandler(handler)
+    log.handlers = [handler]
     # A log that is kept would hold subjects for longer than the database does.
     log.setLevel(logging.DEBUG if verbose or dry_run or on_terminal else logging.INFO)
     with progress_bar("Learning") as advance:

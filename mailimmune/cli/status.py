@@ -70,9 +70,7 @@ def _notes(status: dict[str, Any]) -> list[str]:
             f"Paused, with {plural(status['held'], 'message')} held. `mailimmune resume` carries on."
         )
     if status["preview"]:
-        notes.append(
-            "Preview: it learns and decides, but moves nothing. `mailimmune log` shows what it would move."
-        )
+        notes.append("Preview: it moves nothing. `mailimmune log` shows what it would move.")
     return [note for note in notes + status["warnings"] if note]
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import fields
 
-from pydantic import Field
 from pydantic.fields import FieldInfo
 
 from mailimmune.config import schema
@@ -16,7 +15,7 @@ TABLES: dict[str, dict[str, FieldInfo]] = {
     "daemon": schema.DaemonSettings.model_fields,
     "digest": schema.DigestSettings.model_fields,
     "engine": {
-        field.name: Field(field.default, description=field.metadata.get("description"))
+        field.name: FieldInfo(default=field.default, description=field.metadata.get("description"))
         for field in fields(EngineSettings)
     },
 }

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import unicodedata
 from datetime import time
 from hashlib import blake2b
 from pathlib import Path
@@ -28,7 +29,7 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 
 def _folder_name(name: str) -> str:
-    name = name.strip("/")
+    name = unicodedata.normalize("NFC", name.strip("/"))
     if not name or re.search(r"[\x00-\x1f]", name):
         raise ValueError("is not a folder name")
     return INBOX if name.upper() == INBOX else name
@@ -75,24 +76,30 @@ class ImapSettings(Section):
         description="The IMAP server.", examples=["imap.example.org"]
     )
     port: int | None = Field(
-        None, ge=1, le=65535, description='By default 993 with "tls", else 143.', examples=[993]
+        default=None, ge=1, le=65535, description='By default 993 with "tls", else 143.', examples=[993]
     )
     security: Annotated[Literal["tls", "starttls", "none"], _AnyCase] = Field(
-        "tls", description='"tls" or "starttls"; "none" is accepted for loopback only.'
+        default="tls", description='"tls" or "starttls"; "none" is accepted for loopback only.'
     )
     user: Text = Field(description="The name to sign in with.", examples=["me@example.org"])
     password_command: Text | None = Field(
-        None, description="A shell command whose first line is the password.", examples=["pass show mail"]
+        default=None,
+        description="A shell command whose first line is the password.",
+        examples=["pass show mail"],
     )
     password_file: File | None = Field(
-        None, description="A file that holds the password.", examples=["home.password"]
+        default=None, description="A file that holds the password.", examples=["home.password"]
     )
     token_command: Text | None = Field(
-        None, description="A shell command that prints an OAuth access token.", examples=["pizauth show home"]
+        default=None,
+        description="A shell command that prints an OAuth access token.",
+        examples=["pizauth show home"],
     )
-    ca_file: File | None = Field(None, description="A private certificate to trust.", examples=["bridge.pem"])
+    ca_file: File | None = Field(
+        default=None, description="A private certificate to trust.", examples=["bridge.pem"]
+    )
     timeout_seconds: float = Field(
-        60, ge=1, le=120, description="How long a silent server is waited for before reconnecting."
+        default=60, ge=1, le=120, description="How long a silent server is waited for before reconnecting."
     )
 
     @property
@@ -121,35 +128,43 @@ class OAuthSettings(Section):
     )
     client_id: Text = Field(description="Your own app's client id.", examples=["0000-your-client-id"])
     client_secret_file: File | None = Field(
-        None, description="A file that holds the app's client secret (Google).", examples=["home.client"]
+        default=None,
+        description="A file that holds the app's client secret (Google).",
+        examples=["home.client"],
     )
-    tenant: Text = Field("common", description="The Microsoft tenant.")
+    tenant: Text = Field(default="common", description="The Microsoft tenant.")
     authorize_url: Annotated[str, AfterValidator(_secure_url)] | None = Field(
-        None,
+        default=None,
         description="Replaces the provider's authorization (or device code) endpoint.",
         examples=["https://login.example.org/authorize"],
     )
     token_url: Annotated[str, AfterValidator(_secure_url)] | None = Field(
-        None,
+        default=None,
         description="Replaces the provider's token endpoint.",
         examples=["https://login.example.org/token"],
     )
 
 
 class FolderSettings(Section):
-    later: FolderName = Field("Later", description="Where uninteresting mail goes. Created when missing.")
+    later: FolderName = Field(
+        default="Later", description="Where uninteresting mail goes. Created when missing."
+    )
     topics: FolderNames = Field(
-        (),
+        default=(),
         description='Folders to file into. Write "/" between levels, whatever the server uses.',
         examples=[["Receipts", "Work/Apollo"]],
     )
     file_when_read: FolderNames = Field(
-        (), description="Topics that are filed only once you have read the message.", examples=[["Receipts"]]
+        default=(),
+        description="Topics that are filed only once you have read the message.",
+        examples=[["Receipts"]],
     )
-    archive: FolderName | None = Field(None, description="If not found by itself.", examples=["Archive"])
-    junk: FolderName | None = Field(None, description="If not found by itself.", examples=["Spam"])
-    trash: FolderName | None = Field(None, description="If not found by itself.", examples=["Bin"])
-    sent: FolderName | None = Field(None, description="If not found by itself.", examples=["Outbox"])
+    archive: FolderName | None = Field(
+        default=None, description="If not found by itself.", examples=["Archive"]
+    )
+    junk: FolderName | None = Field(default=None, description="If not found by itself.", examples=["Spam"])
+    trash: FolderName | None = Field(default=None, description="If not found by itself.", examples=["Bin"])
+    sent: FolderName | None = Field(default=None, description="If not found by itself.", examples=["Outbox"])
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -163,13 +178,13 @@ class FolderSettings(Section):
 
 
 class RuleSettings(Section):
-    sender: Text | None = Field(None, description="An address.", examples=["school@example.org"])
+    sender: Text | None = Field(default=None, description="An address.", examples=["school@example.org"])
     domain: Text | None = Field(
-        None, description="Or a domain, with its subdomains.", examples=["example.org"]
+        default=None, description="Or a domain, with its subdomains.", examples=["example.org"]
     )
-    list: Text | None = Field(None, description="Or a List-Id.", examples=["news.example.org"])
-    keep: bool = Field(False, description="Always keep it in the inbox.", examples=[True])
-    folder: FolderName | None = Field(None, description="Or always move it here.", examples=["Later"])
+    list: Text | None = Field(default=None, description="Or a List-Id.", examples=["news.example.org"])
+    keep: bool = Field(default=False, description="Always keep it in the inbox.", examples=[True])
+    folder: FolderName | None = Field(default=None, description="Or always move it here.", examples=["Later"])
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -181,25 +196,35 @@ class RuleSettings(Section):
 
 
 class DaemonSettings(Section):
-    preview: bool = Field(False, description="Learn and report what would be moved, but move nothing.")
+    preview: bool = Field(
+        default=False, description="Learn and report what would be moved, but move nothing."
+    )
     scan_seconds: float = Field(
-        7, ge=0.1, le=120, description="How often to look for your moves, and for new mail without IDLE."
+        default=7,
+        ge=0.1,
+        le=120,
+        description="How often to look for your moves, and for new mail without IDLE.",
     )
     read_grace_seconds: float = Field(
-        60, ge=0, le=86400, description="How long mail that is filed once read stays after you open it."
+        default=60,
+        ge=0,
+        le=86400,
+        description="How long mail that is filed once read stays after you open it.",
     )
-    brake: bool = Field(True, description="Stop sorting when far more mail is moved than usual.")
+    brake: bool = Field(default=True, description="Stop sorting when far more mail is moved than usual.")
     notify_command: Text | None = Field(
-        None,
+        default=None,
         description="A shell command that gets a lasting failure on standard input. Default: notify-send.",
         examples=["mail -s mailimmune me@example.net"],
     )
-    retention_days: int = Field(90, ge=1, le=3650, description="How long subjects and senders are kept.")
+    retention_days: int = Field(
+        default=90, ge=1, le=3650, description="How long subjects and senders are kept."
+    )
 
 
 class DigestSettings(Section):
-    enabled: bool = Field(True, description="Put a daily list of moved, unread mail in the inbox.")
-    at: time = Field(time(7), description="Local time of day.", examples=["07:00"])
+    enabled: bool = Field(default=True, description="Put a daily list of moved, unread mail in the inbox.")
+    at: time = Field(default=time(7), description="Local time of day.", examples=["07:00"])
 
 
 class Config(Section):

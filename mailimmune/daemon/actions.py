@@ -1,5 +1,6 @@
 """What commands can ask the mailbox's owner to do. Arguments and replies are JSON."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -17,7 +18,7 @@ from mailimmune.store.records import Message, Outcome, Verdict
 
 def pause(learner: Learner) -> None:
     with learner.store.transaction():
-        learner.store.facts[Fact.PAUSED_AT] = learner.clock()
+        learner.store.facts[Fact.PAUSED_AT] = time.time()
 
 
 def resume(learner: Learner) -> int:
@@ -25,7 +26,7 @@ def resume(learner: Learner) -> int:
     facts = learner.store.facts
     with learner.store.transaction():
         if facts[Fact.BRAKE]:
-            facts[Fact.BRAKE_RELEASED_AT] = learner.clock()
+            facts[Fact.BRAKE_RELEASED_AT] = time.time()
         facts[Fact.PAUSED_AT] = facts[Fact.BRAKE] = None
     return learner.store.messages.count_unsorted()
 
@@ -91,7 +92,7 @@ def sweep(keeper: Keeper, verdicts: list[dict[str, Any]]) -> int:
     ]
     messages = desk.store.messages.get(verdict.message for verdict in confirmed)
     for key, mail in read_at_home(desk, [m for m in messages.values() if not m.named_at]).mail.items():
-        messages[key].name(mail.envelope, desk.now())
+        messages[key].name(mail.envelope, time.time())
     with desk.store.transaction():
         desk.store.messages.save(messages.values())
         sorter.carry_out_later_verdicts(desk, confirmed)

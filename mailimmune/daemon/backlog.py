@@ -1,5 +1,6 @@
 """Judge mail that is already in the inbox. It works on a copy of the state, and only reads the server."""
 
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -68,7 +69,7 @@ def _judge(desk: Desk, fold: list[Message], backlog: list[Message]) -> Iterator[
         mail = Reading(desk, places.values()).mail
         decider = Decider(desk, model, mail)
         for message in (message for message in batch if message.id in mail):
-            message.name(mail[message.id].envelope, desk.now())
+            message.name(mail[message.id].envelope, time.time())
             yield decider.verdict(message, places[message.id], placements[message.id]), message
 
 
@@ -83,6 +84,6 @@ def rank_unread(config: Config, progress: history.Progress) -> list[tuple[float,
         mail = Reading(desk, (unread[message.id] for message in messages)).mail
         ranked = []
         for message in (message for message in messages if message.id in mail):
-            message.name(mail[message.id].envelope, desk.now())
+            message.name(mail[message.id].envelope, time.time())
             ranked.append((-desk.learner.model.assess(mail[message.id]).later_score, message))
         return sorted(ranked, key=lambda entry: (Flags.FLAGGED not in unread[entry[1].id].flags, -entry[0]))

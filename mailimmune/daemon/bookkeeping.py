@@ -1,5 +1,6 @@
 """Enter a survey's changes in the index, and mark the work that they call for."""
 
+import time
 from collections import Counter
 
 from mailimmune.batches import grouped
@@ -45,7 +46,7 @@ def enter(desk: Desk, changes: Changes, known: dict[str, Message], last_look: fl
     active |= _left_for_elsewhere(changes, known)
     for folder in changes.folders:
         if folder.name in active:
-            folder.active_at = desk.now()
+            folder.active_at = time.time()
     store.folders.save(changes.folders)
 
 
@@ -58,7 +59,7 @@ def _left_for_elsewhere(changes: Changes, known: dict[str, Message]) -> set[str]
 def _new_messages(
     desk: Desk, strangers: list[list[Sighting]], missed_in_inbox: int, recent_since: float
 ) -> dict[str, Message]:
-    layout, now = desk.layout, desk.now()
+    layout, now = desk.layout, time.time()
     new = {}
     for sightings in strangers:
         first, folders = sightings[0], [sighting.folder for sighting in sightings]
@@ -72,7 +73,7 @@ def _new_messages(
     elsewhere = [
         message for message in new.values() if message.home and layout.role(message.home) in _DRAG_TARGETS
     ]
-    # If the inbox gave out enough UIDs that we never saw, the user moved these from there. Else a server rule did.
+    # If the inbox gave out enough UIDs that we never saw, these came from there. Else a rule delivered them.
     source = INBOX if missed_in_inbox >= len(elsewhere) else NOWHERE
     for message in elsewhere:
         message.home, message.unsettled = source, True
@@ -83,7 +84,7 @@ def _note_returns(desk: Desk, returns: list[tuple[Message, list[Sighting]]]) -> 
     """Known mail that arrives in the inbox was put there by the user, or woke from a snooze."""
     back = []
     for message, sightings in returns:
-        message.placed_at = desk.now()
+        message.placed_at = time.time()
         if any(sighting.folder == INBOX for sighting in sightings):
             message.pinned, message.unsorted = True, False
             back.append(message.id)
@@ -111,4 +112,4 @@ def _note_reading(
         key for key in read_on_arrival if not any(Flags.SEEN in place.flags for place in earlier.get(key, ()))
     }
     for key in read:
-        touched[key].read_at = touched[key].read_at or desk.now()
+        touched[key].read_at = touched[key].read_at or time.time()

@@ -1,6 +1,7 @@
 """Read the user's moves, answers and flags back as lessons."""
 
 import logging
+import time
 
 from mailimmune.daemon.desk import Desk, at_home
 from mailimmune.daemon.teaching import Teaching, teach_all
@@ -17,7 +18,7 @@ _COPY_LINGERS = DAY  # an original that goes later than this after its copy was 
 
 
 def learn_from_user(desk: Desk) -> None:
-    store, now = desk.store, desk.now()
+    store, now = desk.store, time.time()
     messages = store.messages.unsettled()
     if not messages:
         return
@@ -60,7 +61,7 @@ def _follow_move(desk: Desk, message: Message, live: list[Placement]) -> Lesson 
     was_our_move = message.moved_at is not None
     message.home, message.moved_at, message.unsorted = home, None, False
     place = at_home(message, live)
-    if source is None or not place or not (labels or (message.placed_at or 0) > desk.now() - _COPY_LINGERS):
+    if source is None or not place or not (labels or (message.placed_at or 0) > time.time() - _COPY_LINGERS):
         return None
     read = message.read_at is not None
     unread = not read and Flags.SEEN not in place.flags

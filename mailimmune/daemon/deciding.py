@@ -1,6 +1,7 @@
 """Reach a verdict on mail in the inbox."""
 
 import logging
+import time
 from collections.abc import Mapping, Sequence
 
 from mailimmune.antigen.mail import Envelope, Mail
@@ -32,7 +33,7 @@ class Decider:
         self._relations = desk.store.relations.of({t for e in envelopes for t in (e.sender, *e.references)})
 
     def verdict(self, message: Message, place: Placement, placements: Sequence[Placement]) -> Verdict:
-        mail, now = self._mail[message.id], self._desk.now()
+        mail, now = self._mail[message.id], time.time()
         try:
             assessment = self._model.assess(mail)
             explanation = self._model.explain(mail)

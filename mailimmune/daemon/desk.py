@@ -35,10 +35,9 @@ def load_model(config: Config, store: Store) -> Model:
 class Learner:
     """The model and its records, kept in step. It needs no server."""
 
-    def __init__(self, config: Config, store: Store, clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, config: Config, store: Store) -> None:
         self.config = config
         self.store = store
-        self.clock = clock
         self.model = load_model(config, store)
 
     @contextmanager
@@ -52,7 +51,7 @@ class Learner:
     def teach(self, message: Message, mail: Mail, lesson: Lesson, first: Assessment | None = None) -> None:
         self.model.teach(message.id, mail, lesson, first)
         message.lesson = lesson
-        message.name(mail.envelope, self.clock())
+        message.name(mail.envelope, time.time())
 
     def withdraw(self, messages: Iterable[Message]) -> None:
         for message in messages:
@@ -77,9 +76,6 @@ class Desk:
     @property
     def store(self) -> Store:
         return self.learner.store
-
-    def now(self) -> float:
-        return self.learner.clock()
 
     def is_sent(self, placements: Iterable[Placement]) -> bool:
         """The user's own messages are never sorted or learned from, wherever else they sit."""

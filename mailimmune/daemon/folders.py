@@ -42,7 +42,7 @@ def missing_folders(layout: Layout, config: Config) -> dict[str, str]:
 
 
 def check_folders(layout: Layout, config: Config, known: Collection[str] = ()) -> None:
-    """A folder that was never there is a slip in the config. One of `known` has gone since, and sorting goes on."""
+    """A folder that was never there is a slip in the config. If a `known` one has gone, sorting goes on."""
     by_lower_case = {name.lower(): name for name in layout.roles}
     problems = []
     for name, key in missing_folders(layout, config).items():

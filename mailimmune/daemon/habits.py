@@ -1,5 +1,7 @@
 """Weak lessons, which take time to settle: what the user reads, ignores, or leaves where we put it."""
 
+import time
+
 from mailimmune.daemon.desk import Desk
 from mailimmune.daemon.teaching import teach_all
 from mailimmune.durations import DAY
@@ -19,7 +21,7 @@ class ReadingHabit:
         homes = desk.layout.folders(Role.INBOX, Role.ARCHIVE, Role.ALL, Role.TRASH)
         read = desk.store.messages.latest_read(homes, feedback.MANY_READ_SINCE)
         self._read = [(message.arrived, message.id) for message in read]
-        self._now = desk.now()
+        self._now = time.time()
 
     def ignores(self, unread: Message) -> bool:
         newer_read = sum(read > (unread.arrived, unread.id) for read in self._read)
@@ -35,7 +37,7 @@ def _in_inbox(desk: Desk) -> list[tuple[Message, Lesson]]:
     placements = {
         place.message: place for place in desk.store.placements.newest(INBOX, _NEWEST) if place.live
     }
-    habit, read_before = ReadingHabit(desk), desk.now() - _KEPT_AFTER
+    habit, read_before = ReadingHabit(desk), time.time() - _KEPT_AFTER
     lessons = []
     for message in desk.store.messages.get(placements).values():
         # Mail with no name is history outside the sample, or too old to say anything new.
@@ -54,7 +56,7 @@ def _where_we_put_it(desk: Desk) -> list[tuple[Message, Lesson]]:
     lessons = []
     for folder in desk.store.folders.by_name().values():
         if lesson := feedback.lesson_of_place(folder.name, desk.layout, Evidence.UNCHALLENGED):
-            before = min(desk.now() - _UNCHALLENGED_AFTER, folder.active_at)
+            before = min(time.time() - _UNCHALLENGED_AFTER, folder.active_at)
             lessons += [
                 (message, lesson)
                 for message in desk.store.messages.unchallenged(folder.name, before, _NEWEST)

@@ -85,5 +85,8 @@ class Bell:
 
 
 def ring_bell(name: str) -> None:
-    with suppress(OSError), open(os.open(_bell_path(name), os.O_WRONLY | os.O_NONBLOCK), "wb", 0) as bell:
+    with (
+        suppress(OSError),
+        os.fdopen(os.open(_bell_path(name), os.O_WRONLY | os.O_NONBLOCK), "wb", 0) as bell,
+    ):
         bell.write(b".")

@@ -1,6 +1,7 @@
 """Move mail: record the intent, move, then confirm by looking."""
 
 import logging
+import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
@@ -26,7 +27,7 @@ def plan(desk: Desk, moves: Iterable[tuple[Placement, str]]) -> None:
     """Enter moves in the journal, inside the caller's transaction."""
     store = desk.store
     if moves := list(moves):
-        folders, mark, now = store.folders.by_name(), store.placements.last_id(), desk.now()
+        folders, mark, now = store.folders.by_name(), store.placements.last_id(), time.time()
         store.journal.save(
             Move(
                 place.message,
@@ -48,12 +49,12 @@ class Mover:
         self._sent: dict[tuple[int, int], float] = {}  # each move is sent at most once on a connection
 
     def step(self, unreadable: Collection[str]) -> bool:
-        """Take every move in the journal one step on. If that changed the mailbox, survey it and call again."""
+        """Take every pending move one step on. True asks for a survey, and then for another step."""
         pending = [move for move in self._desk.store.journal.pending() if move.destination not in unreadable]
         findings = list(zip(pending, self._judge(pending), strict=True))
         removed = self._remove_surplus(findings)
         moved, failed, unsent = [], [], []
-        overdue = self._desk.now() - _PATIENCE
+        overdue = time.time() - _PATIENCE
         for move, finding in findings:
             if finding.fate is Fate.MOVED:
                 moved.append(move)
@@ -102,7 +103,7 @@ class Mover:
         for (source, destination), group in grouped(
             moves, lambda move: (move.source, move.destination)
         ).items():
-            sent_at = self._desk.now()
+            sent_at = time.time()
             try:
                 if uids := self._still_to_move(source, group):
                     (mailbox.move if mailbox.abilities.move else mailbox.copy)(source, uids, destination)
@@ -162,7 +163,7 @@ class Mover:
     def _conclude(self, moved: list[Move], failed: list[Move]) -> None:
         if not moved and not failed:
             return
-        desk, store, now = self._desk, self._desk.store, self._desk.now()
+        desk, store, now = self._desk, self._desk.store, time.time()
         messages = store.messages.get(move.message for move in moved)
         sorted_out = [move for move in moved if move.destination != INBOX]
         undone = [messages[move.message] for move in moved if move.destination == INBOX]
@@ -193,7 +194,7 @@ class Mover:
             log.warning("%s", text)
         if text or store.facts[Fact.REFUSAL]:
             with store.transaction():
-                store.facts[Fact.REFUSAL] = text and {"text": text, "time": self._desk.now()}
+                store.facts[Fact.REFUSAL] = text and {"text": text, "time": time.time()}
 
 
 def _key(move: Move) -> tuple[int, int]:

@@ -12,7 +12,7 @@ from mailimmune.daemon.keeper import Job
 from mailimmune.daemon.lock import Bell
 from mailimmune.durations import HOUR, MINUTE
 
-# The digest's hour is checked rather than scheduled: a laptop may be asleep, or in another time zone, by then.
+# The digest's hour is checked rather than scheduled: by then a laptop may be in another time zone.
 _INTERVALS = {Job.LOOK_EVERYWHERE: 5 * MINUTE, Job.DIGEST: MINUTE, Job.SETTLE: HOUR, Job.AGE: HOUR}
 
 

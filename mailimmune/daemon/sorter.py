@@ -1,6 +1,7 @@
 """Sort new mail, and file the mail that was waiting to be read."""
 
 import logging
+import time
 from collections.abc import Iterable, Mapping, Sequence
 
 from mailimmune.daemon import mover
@@ -43,7 +44,7 @@ def sort_new_mail(desk: Desk) -> bool:
     with store.transaction():
         store.messages.save(messages)
         carry_out(desk, verdicts, places)
-        store.tallies.add(desk.now(), seen=len(verdicts))
+        store.tallies.add(time.time(), seen=len(verdicts))
         if tripped:
             store.facts[Fact.BRAKE] = tripped
             log.warning("The brake has tripped: %s. `mailimmune resume` releases it.", tripped)
@@ -56,7 +57,7 @@ def sort_new_mail(desk: Desk) -> bool:
 
 def file_read_mail(desk: Desk, grace: float) -> None:
     store = desk.store
-    verdicts = store.verdicts.waiting_and_read(desk.now() - grace)
+    verdicts = store.verdicts.waiting_and_read(time.time() - grace)
     if verdicts and not is_held(desk):
         with store.transaction():
             carry_out_later_verdicts(desk, verdicts)
@@ -70,7 +71,7 @@ def carry_out_later_verdicts(desk: Desk, verdicts: Sequence[Verdict]) -> None:
     for verdict in verdicts:
         message, all_places = messages[verdict.message], placements.get(verdict.message, [])
         place = at_home(message, all_places)
-        verdict.time, verdict.outcome = desk.now(), Outcome.KEPT
+        verdict.time, verdict.outcome = time.time(), Outcome.KEPT
         if place and may_be_sorted(message) and not hindrance_to(desk, verdict.destination, all_places):
             verdict.outcome, places[message.id] = Outcome.MOVING, place
     carry_out(desk, verdicts, places)
@@ -96,20 +97,20 @@ def _verdict(
 ) -> Verdict:
     place = at_home(message, placements)
     if place and message.id in reading.mail:
-        message.name(reading.mail[message.id].envelope, desk.now())
+        message.name(reading.mail[message.id].envelope, time.time())
         return decider.verdict(message, place, placements)
     reason = "the server did not hand it over"
     if message.id in reading.unreadable:
         envelope, reason = reading.unreadable[message.id]
-        message.name(envelope, desk.now())
-    return Verdict(message.id, desk.now(), Outcome.KEPT, reason)
+        message.name(envelope, time.time())
+    return Verdict(message.id, time.time(), Outcome.KEPT, reason)
 
 
 def _braked(desk: Desk, verdicts: list[Verdict]) -> tuple[str | None, list[Verdict]]:
     """Why the brake trips, if it does, and the verdicts that came before that."""
     settings, released_at = desk.config.daemon, desk.store.facts[Fact.BRAKE_RELEASED_AT] or 0
     moves = [verdict.by_engine and verdict.destination is not None for verdict in verdicts]
-    if any(moves) and settings.brake and not settings.preview and desk.now() - released_at > _BRAKE_REST:
+    if any(moves) and settings.brake and not settings.preview and time.time() - released_at > _BRAKE_REST:
         guard = brake.Brake(desk.store.verdicts.engine_moves(brake.MEMORY))
         for position, verdict in enumerate(verdicts):
             if reason := guard.trips(verdict.time, moves[position]):

@@ -1,6 +1,7 @@
 """Bring the index up to date with the server."""
 
 import logging
+import time
 from collections.abc import Collection
 
 from mailimmune.daemon.bookkeeping import enter
@@ -25,7 +26,7 @@ class Surveyor:
         self._desk = desk
         self._may_create = may_create
         self._copies_may_be_moves = False
-        self.last_look: float = desk.store.facts[Fact.LOOKED_AT] or desk.now()
+        self.last_look: float = desk.store.facts[Fact.LOOKED_AT] or time.time()
         self.unreadable: set[str] = set()
 
     def glance(self) -> None:
@@ -49,7 +50,7 @@ class Surveyor:
 
     def _survey(self, names: Collection[str], thorough: bool) -> bool:
         """Says whether mail has moved, or may have: the other end can be in any folder."""
-        desk, started = self._desk, self._desk.now()
+        desk, started = self._desk, time.time()
         # The inbox comes last, so that new mail is never seen only in a view such as All Mail.
         statuses = desk.mailbox.status(sorted(names, key=lambda name: name == INBOX))
         if INBOX not in statuses:

@@ -1,5 +1,6 @@
 """Teach a batch of lessons in one transaction, damped if it is a clean-up."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from mailimmune.store.relations import Relation
 
 Teaching = tuple[Message, Lesson]
 
-# Of mail that is moved all at once, only a sample is fetched, and it weighs no more than _FULL_WEIGHT lessons.
+# Of mail that is moved all at once, a sample is fetched, and it weighs no more than _FULL_WEIGHT lessons.
 _SAMPLE = 300
 _FULL_WEIGHT = 100
 _AT_ONCE = 10 * MINUTE  # clients move a large selection in pieces
@@ -25,7 +26,7 @@ def teach_all(desk: Desk, teachings: Sequence[Teaching], alongside: Callable[[],
     """`alongside` makes the writes that must commit together with the lessons."""
     if not teachings and not alongside:
         return
-    store, learner, now = desk.store, desk.learner, desk.now()
+    store, learner, now = desk.store, desk.learner, time.time()
     chosen = _sampled(teachings, store.messages.count_corrected(now - _AT_ONCE))
     mail = read_at_home(desk, [message for message, _ in chosen]).mail
     chosen = [(message, lesson) for message, lesson in chosen if message.id in mail]

@@ -1,6 +1,7 @@
 """The timed work: ageing, expiry, the digest, and telling the user of trouble."""
 
 import logging
+import time
 from datetime import datetime, timedelta
 
 from mailimmune.daemon import notices
@@ -18,7 +19,7 @@ _MOST_VERDICTS = 25_000
 
 
 def age_and_prune(desk: Desk) -> None:
-    store, now = desk.store, desk.now()
+    store, now = desk.store, time.time()
     horizon = now - desk.config.daemon.retention_days * DAY
     with desk.learner.learning():
         desk.learner.model.age()
@@ -34,7 +35,7 @@ def age_and_prune(desk: Desk) -> None:
 
 def post_digest_if_due(desk: Desk) -> None:
     """Also catches up when the machine was off at the time."""
-    store, settings, now = desk.store, desk.config.digest, desk.now()
+    store, settings, now = desk.store, desk.config.digest, time.time()
     last = store.facts[Fact.DIGEST_AT]
     local = datetime.fromtimestamp(now)  # noqa: DTZ006 - the digest goes by the wall clock
     due = datetime.combine(local.date(), settings.at.replace(tzinfo=None))
@@ -72,6 +73,6 @@ def announce_troubles(desk: Desk) -> None:
     told = store.facts[Fact.ANNOUNCED] or []
     if told != list(troubles):
         for subject in troubles.keys() - told:
-            notices.announce(desk.mailbox, desk.config, desk.now(), subject, troubles[subject])
+            notices.announce(desk.mailbox, desk.config, time.time(), subject, troubles[subject])
         with store.transaction():
             store.facts[Fact.ANNOUNCED] = list(troubles)

@@ -69,7 +69,7 @@ class ImapMailbox:
 
     def status(self, folders: Sequence[str]) -> dict[str, FolderStatus]:
         items = f"(UIDVALIDITY UIDNEXT MESSAGES UNSEEN{' HIGHESTMODSEQ' if self.abilities.condstore else ''})"
-        replies = {}
+        replies: dict[str, dict[bytes, int]] = {}
         with translated(self._config):
             for batch in batched(map(self._names.remote, folders), _PIPELINE_DEPTH):
                 replies |= commands.pipelined_status(self._client, batch, items)

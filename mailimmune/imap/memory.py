@@ -2,7 +2,7 @@
 
 import select
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
@@ -40,10 +40,9 @@ class StoredFolder:
 
 
 class MemoryMailbox:
-    def __init__(self, abilities: Abilities | None = None, clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, abilities: Abilities | None = None) -> None:
         self.abilities = abilities or Abilities()
         self.stored: dict[str, StoredFolder] = {}
-        self._clock = clock
         self._uidvalidities = count(1)
         self._reported: dict[str, int] = {}
         self.create(INBOX)
@@ -80,7 +79,7 @@ class MemoryMailbox:
         return {uid: message.raw[:FETCH_BYTES] for uid, message in self._found(folder, uids).items()}
 
     def append(self, folder: str, message: bytes) -> None:
-        self._existing(folder).add(StoredMessage(message, self._clock()))
+        self._existing(folder).add(StoredMessage(message, time.time()))
 
     def move(self, folder: str, uids: Collection[int], destination: str) -> None:
         self.copy(folder, uids, destination)

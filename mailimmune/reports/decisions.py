@@ -38,7 +38,12 @@ def find_message(store: Store, query: str) -> Message:
 
 def explain(store: Store, query: str) -> dict[str, Any]:
     message = find_message(store, query)
-    about = {"lesson": lesson_words(message.lesson), "pinned": message.pinned, "like": [], "words": []}
+    about: dict[str, Any] = {
+        "lesson": lesson_words(message.lesson),
+        "pinned": message.pinned,
+        "like": [],
+        "words": [],
+    }
     verdict = store.verdicts.of([message.id]).get(message.id)
     if verdict is None:
         reason = "it did not arrive in the inbox as new mail, or the decision has expired"

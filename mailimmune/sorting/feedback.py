@@ -15,7 +15,7 @@ KEPT_IN_INBOX = Lesson(Evidence.KEPT, wanted=True, topic=INBOX)
 _OPENED = Lesson(Evidence.OPENED, wanted=None)
 _ARCHIVES = (Role.ARCHIVE, Role.ALL, Role.OTHER)
 
-# Unread mail counts as ignored once this much newer mail has been read, or a little of it and days have passed.
+# Unread mail is ignored once much newer mail has been read, or a little of it and days have passed.
 MANY_READ_SINCE = 50
 _FEW_READ_SINCE = 3
 _IGNORED_AFTER = 3 * DAY

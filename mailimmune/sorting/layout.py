@@ -33,8 +33,8 @@ _BY_ATTRIBUTE = {
 }
 _USUAL_NAMES = {
     Role.ARCHIVE: "archive, archives, archiv, archivo, archivio, archief",
-    Role.JUNK: "junk, spam, junk email, junk e-mail, junk-e-mail, bulk, bulk mail, spamverdacht, indésirables",
-    Role.TRASH: "trash, bin, deleted, deleted items, deleted messages, papierkorb, gelöscht, corbeille, papelera",
+    Role.JUNK: "junk, spam, junk email, junk e-mail, junk-e-mail, bulk, bulk mail, spamverdacht",
+    Role.TRASH: "trash, bin, deleted, deleted items, deleted messages, papierkorb, corbeille, papelera",
     Role.SENT: "sent, sent items, sent mail, sent messages, gesendet, gesendete elemente, envoyés, enviados",
     Role.IGNORED: "drafts, draft, outbox, templates, entwürfe, brouillons, borradores",
 }

@@ -8,7 +8,7 @@ from mailimmune.antigen.mail import Mail
 _OPENING_CHARACTERS = 400
 
 _CODE = re.compile(
-    r"(verification|security|sign[- ]?in|log[- ]?in|confirmation|authentication|access|one[- ]time|single[- ]use)"
+    r"(verification|security|sign[- ]?in|log[- ]?in|confirmation|authentication|access|one[- ]time)"
     r" (code|pin|passcode|password)|(sign[- ]?in|log[- ]?in|magic) link|\b(otp|2fa)\b"
     r"|\d{4} is your [\w ]{0,30}code|your [\w ]{0,30}code( is:?|:) ?\d{3}"
     r"|(verify|confirm) your (new )?e-?mail"

@@ -29,7 +29,7 @@ def quotas(sizes: Mapping[str, int], layout: Layout, total: int) -> dict[str, in
 
 
 def interleaved(folders: Sequence[Sequence[tuple[float, int]]]) -> list[int]:
-    """Merge each folder's (arrival time, message) by date. Cells age, so no folder may come last as a whole."""
+    """Merge each folder's (arrival time, message) by date. Cells age, so no folder may come last."""
     times = [time for entries in folders for time, _ in entries]
     # Mail that was imported in one go is dated by the import, folder by folder.
     imported = max(times, default=0) - min(times, default=0) < DAY

@@ -27,7 +27,8 @@ class Learned:
 
     def save(self, changes: State) -> None:
         self._apply(
-            cells, {n: c and (c.origin, c.folder, c.memory, c.body) for n, c in changes.cells.items()}
+            cells,
+            {n: (c.origin, c.folder, c.memory, c.body) if c else None for n, c in changes.cells.items()},
         )
         self._apply(genes, changes.genes)
         self._apply(outcomes, {n: None if text is None else (text,) for n, text in changes.outcomes.items()})
