@@ -20,8 +20,14 @@ class User:
         """What follows when mail that belongs in `folder` was moved to `moved_to`, or left in the inbox."""
         wanted = folder != LATER
         if self.reader:
+            if moved_to:
+                return None
             opened = wanted != (chance.random() < self.slips)
             return Lesson(Evidence.KEPT if opened else Evidence.IGNORED, opened)
-        if (moved_to or INBOX) != folder and chance.random() >= self.corrects:
+        if (moved_to or INBOX) == folder:
+            evidence = Evidence.EXPLICIT
+        elif chance.random() < self.corrects:
+            evidence = Evidence.REVERSAL if moved_to else Evidence.DRAG
+        else:
             return None
-        return Lesson(Evidence.EXPLICIT, wanted, folder if wanted else None)
+        return Lesson(evidence, wanted, folder if wanted else None)

@@ -1,82 +1,165 @@
-"""The default engine."""
+"""The default engine: a folder's response is the sum, over cells, of affinity times concentration."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from mailimmune.antigen.genes import Antigen, express
+from mailimmune.antigen.genes import express
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.antigen.mail import Mail
-from mailimmune.immune.cells import Cell, Repertoire
-from mailimmune.immune.engine import INBOX, LATER, Explanation, Response, Stimulus
-from mailimmune.immune.library import GeneLibrary, Genes, Weights
+from mailimmune.immune import selection
+from mailimmune.immune.binding import Binding, weigh
+from mailimmune.immune.cells import Cell
+from mailimmune.immune.doses import SLACK, interest_dose, topic_doses
+from mailimmune.immune.engine import INBOX, Explanation, Response, Stimulus
+from mailimmune.immune.explanation import explain, strongest_genes
+from mailimmune.immune.germline import Germline
+from mailimmune.immune.library import UNKNOWN, GeneLibrary, Genes
+from mailimmune.immune.population import HABIT, TAUGHT, Population, Traits, traits_of
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.immune.state import State
 
-WANTED = ""
+FULL_DOSE = 3.0  # enough to turn a confident mistake round at once
+PRUNED_SHARE = 0.1  # of a full library at a time, so that few lessons pay for it
+TOV = 1.0
 
 
 class ClonalEngine:
     def __init__(self, settings: EngineSettings, lexicon: Lexicon, saved: State) -> None:
+        self._settings = settings
         self._lexicon = lexicon
         self._library = GeneLibrary(saved.genes)
-        self._repertoire = Repertoire(saved.cells)
-
-    def _weigh(self, antigen: Antigen, genes: Genes) -> Weights:
-        rarity = np.log((self._library.counts.max() + 2) / (self._library.counts[genes] + 1))
-        weights: Weights = (1 + np.log(antigen.counts)) * rarity**0.75
-        return weights / np.linalg.norm(weights)
-
-    def _affinities(self, mail: Mail) -> Weights:
-        antigen = express(mail, self._lexicon)
-        genes = self._library.look_up(antigen.names)
-        return self._repertoire.affinities(genes, self._weigh(antigen, genes))
-
-    def _responses(self, mail: Mail) -> dict[str, float]:
-        affinities = self._affinities(mail).tolist()
-        responses: dict[str, float] = defaultdict(float)
-        for slot, cell in sorted(self._repertoire.cells.items()):
-            for folder, concentration in cell.traits.items():
-                responses[folder] += affinities[slot] * concentration
-        return responses
+        self._population = Population(settings, saved)
+        self._germline = Germline(lexicon, settings.germline)
+        self._binding: Binding | None = None  # the last one made, until the cells change
 
     def respond(self, mail: Mail, topics: Sequence[str]) -> Response:
-        responses = self._responses(mail)
-        ranked = sorted((t for t in (*topics, INBOX) if t in responses), key=lambda t: -responses[t])
-        later = responses[LATER] - responses[WANTED]
-        if not ranked:
-            return Response(later)
-        return Response(later, ranked[0], responses[ranked[0]] - responses[ranked[1]] if ranked[1:] else 0)
+        binding = self._bind(mail)
+        cells = [self._population.cells[slot] for slot in selection.precedents(self._population, binding)]
+        newest = max(cells, key=lambda cell: traits_of(cell)["born"], default=None)
+        topic, lead = self._best_topic(binding, topics)
+        interest = binding.interest
+        return Response(interest[TAUGHT], topic, lead, interest[HABIT], newest.folder if newest else None)
 
     def learn(self, origin: int, mail: Mail, stimulus: Stimulus) -> None:
-        responses = self._responses(mail)
-        traits = {}
-        if stimulus.wanted is not None:
-            sign = -1 if stimulus.wanted else 1
-            if (lack := 1 - sign * responses[LATER]) > 0:
-                traits[LATER] = sign * min(lack, 3 * stimulus.strength)
-        if stimulus.topic:
-            rivals = [t for t in responses if t not in (LATER, stimulus.topic)]
-            rival = max(rivals, key=responses.__getitem__, default=None)
-            if (lack := 1 - responses[stimulus.topic] + (responses[rival] if rival else 0)) > 0:
-                traits[stimulus.topic] = min(lack / 2, 3 * stimulus.strength)
-                if rival:
-                    traits[rival] = -traits[stimulus.topic]
-        antigen = express(mail, self._lexicon)
-        genes = self._library.observe(antigen.names)
-        if traits:
-            folder = LATER if stimulus.wanted is False else stimulus.topic or INBOX
-            self._repertoire.add(Cell(origin, folder, False, genes, self._weigh(antigen, genes), traits))
+        population, binding, folder = self._population, self._bind(mail), selection.home(stimulus)
+        self._binding = None
+        traits = self._traits(binding, stimulus)
+        # Every new message brings a new gene, if only its id. One met again is not counted twice.
+        genes = binding.genes
+        if (genes == UNKNOWN).any():
+            genes = self._library.observe(binding.names, genes)
+            population.clock += 1
+        kin = selection.best_kin(population, binding, folder)
+        if kin is not None and self._settings.promotion and not stimulus.ignored:
+            population.promote(kin)
+        if stimulus.strength >= 1:
+            traits["blows"] = selection.suppress(population, binding, stimulus, self._settings.suppression)
+        needs = [*map(abs, traits["interest"]), 2 * max(traits["topics"].values(), default=0)]
+        needed = max(needs) >= min(SLACK * self._settings.overshoot, FULL_DOSE * stimulus.strength)
+        if needed or stimulus.insistent or traits["blows"]:
+            parent = None if kin is None else population.cells[kin]
+            positions, weights = selection.clone(binding, parent, self._settings.mutation)
+            population.add(Cell(origin, folder, stimulus.lasting, genes[positions], weights, dict(traits)))
+        if len(self._library) > self._settings.max_genes:
+            self._prune_library()
 
     def withdraw(self, origin: int) -> None:
-        for slot in self._repertoire.raised_by(origin):
-            self._repertoire.remove(slot)
+        for slot in self._population.repertoire.raised_by(origin):
+            self._population.withdraw(slot)
+            self._binding = None
+
+    def forget_topic(self, topic: str) -> None:
+        self._population.forget_topic(topic)
+        self._binding = None
+
+    def forget_sender(self, address: str) -> None:
+        naming = [gene for gene, name in enumerate(self._library.names) if address in name and name]
+        self._drop(np.array(naming, np.intp))
 
     def explain(self, mail: Mail, folder: str) -> Explanation:
-        affinities = self._affinities(mail)
-        cells = [self._repertoire.cells.get(slot) for slot in np.argsort(-affinities)[:20].tolist()]
-        return Explanation(tuple(c.origin for c in cells if c and c.origin and c.folder == folder)[:3])
+        return explain(self._population, self._bind(mail), folder, self._lexicon)
+
+    def age(self) -> None:
+        self._population.bury_faded()
+        self._binding = None
+
+    def strongest_genes(self, limit: int) -> dict[str, list[tuple[str, float]]]:
+        return strongest_genes(self._population, self._library, limit)
 
     def take_changes(self) -> State:
-        return State(self._repertoire.take_changes(), self._library.take_changes())
+        return replace(self._population.take_changes(), genes=self._library.take_changes())
+
+    def _bind(self, mail: Mail) -> Binding:
+        if self._binding is None or self._binding.mail is not mail:
+            population = self._population
+            antigen = express(mail, self._lexicon, self._settings.concepts)
+            genes = self._library.look_up(antigen.names)
+            weights = weigh(antigen, self._library.counts[genes], population.clock, self._settings)
+            affinities = population.repertoire.affinities(genes, weights)
+            activity = affinities * population.strengths()
+            interest = (population.interest[:, : len(activity)] * activity).sum(axis=1).tolist()
+            self._binding = Binding(mail, antigen.names, genes, weights, affinities, activity, interest)
+        return self._binding
+
+    def _topic_responses(self, binding: Binding, topics: Sequence[str] = ()) -> dict[str, float]:
+        folders = self._population.folders
+        responses = dict(
+            zip(folders, self._population.topic_responses(binding.activity).tolist(), strict=False)
+        )
+        for topic, response in self._germline.responses(binding, [*folders, *topics]).items():
+            if topic in folders or topic in topics:
+                responses[topic] = responses.get(topic, 0) + response
+        return responses
+
+    def _best_topic(self, binding: Binding, topics: Sequence[str]) -> tuple[str | None, float]:
+        """The guess, and its lead over the next."""
+        if not topics:
+            return None, 0.0
+        responses = self._topic_responses(binding, topics)
+        guess = max(filter(responses.__contains__, (INBOX, *topics)), key=responses.__getitem__, default=None)
+        if guess is None or guess not in self._population.folders:
+            return guess, 0.0
+        return guess, responses.pop(guess) - max(responses.values(), default=0)
+
+    def _traits(self, binding: Binding, stimulus: Stimulus) -> Traits:
+        overshoot, cap = self._settings.overshoot, FULL_DOSE * stimulus.strength
+        interest = [0.0, 0.0]
+        if stimulus.ignored:
+            interest[HABIT] = interest_dose(binding.interest[HABIT], False, overshoot, cap)
+        elif stimulus.wanted is not None:
+            interest = [interest_dose(now, stimulus.wanted, overshoot, cap) for now in binding.interest]
+        topics = {}
+        if stimulus.topic:
+            folders = self._population.folders
+            folders.setdefault(stimulus.topic, len(folders))
+            if len(folders) > 1:
+                topics = topic_doses(self._topic_responses(binding), stimulus.topic, overshoot * TOV, cap)
+        born = self._population.clock + 1
+        return Traits(
+            born=born,
+            renewed=born,
+            vigour=1.0,
+            interest=interest,
+            topics=topics,
+            insistent=stimulus.insistent,
+            lasting=stimulus.lasting,
+            overruled=0,
+            blows=[],
+        )
+
+    def _prune_library(self) -> None:
+        """Drop the genes that few messages had and that no strong cell carries."""
+        values = self._library.counts.astype(float)
+        worths = self._population.worths()
+        for slot, cell in sorted(self._population.cells.items()):
+            values[cell.genes] += 1 + worths[slot]
+        known = np.flatnonzero(values)
+        excess = len(known) - int(self._settings.max_genes * (1 - PRUNED_SHARE))
+        self._drop(known[values[known].argsort(kind="stable")[:excess]])
+
+    def _drop(self, genes: Genes) -> None:
+        self._population.repertoire.shed(genes)
+        self._library.drop(genes)
+        self._binding = None

@@ -16,6 +16,8 @@ class Response:
     later: float  # rises with the belief that the mail is uninteresting; above 0 is a guess of Later
     topic: str | None = None  # the best guess; INBOX is "no topic"
     topic_score: float = 0.0  # rises with the belief that the guess is right
+    habit: float | None = None  # like `later`, but learned from ignored mail too; None where they are one
+    precedent: str | None = None  # where the user last moved such mail by hand
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,7 @@ class Stimulus:
     strength: float = 1.0  # 1 for an explicit lesson, near 0 for a hint
     insistent: bool = False  # the user moved it by hand, so its like must follow at once
     lasting: bool = False  # the user undid our move, so it outlives ageing
+    ignored: bool = False  # it was only left unread; `wanted` is None until the user accepts its kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,13 +54,14 @@ class Engine(Protocol):
 
     def forget_topic(self, topic: str) -> None: ...
 
-    def rename_topic(self, old: str, new: str) -> None: ...
+    def forget_sender(self, address: str) -> None:
+        """Drop the genes that name this address. Its lessons have been withdrawn."""
 
     def explain(self, mail: Mail, folder: str) -> Explanation:
         """What speaks for `folder`: LATER, a topic, or INBOX for wanted mail."""
 
     def age(self) -> None:
-        """Timed housekeeping. Cells age by lessons, so calling this more often changes no verdict."""
+        """Timed housekeeping. Cells age by lessons, so a second call without one changes nothing."""
 
     def strongest_genes(self, limit: int) -> dict[str, list[tuple[str, float]]]: ...
 

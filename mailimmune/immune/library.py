@@ -34,7 +34,8 @@ class GeneLibrary:
     def observe(self, names: list[str], known: Genes | None = None) -> Genes:
         """Count one message with these distinct genes. `known` is their `look_up`, if already made."""
         genes = self.look_up(names) if known is None else known.copy()
-        for position in np.flatnonzero(genes == UNKNOWN).tolist():
+        # In alphabetical order, so that the numbering does not retain a message's sentences.
+        for position in sorted((genes == UNKNOWN).nonzero()[0].tolist(), key=names.__getitem__):
             genes[position] = self._admit(names[position])
         self.counts[genes] += 1
         self._changed[genes] = True

@@ -10,6 +10,10 @@ class Assessment:
     topic: str | None = None  # the best guess; INBOX is "no topic"
     topic_score: float = 0.0
     file: bool = False  # sure enough; never for INBOX
+    precedent: str | None = None  # where the user last moved such mail by hand
+    kind: str = ""  # describes the accepted kind of mail that set it aside, if one did
+    taught_score: float = 0.0  # `later_score` from the user's moves alone
+    habit_score: float = 0.0  # `later_score` from unread mail too, accepted or not
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,166 @@
+"""The default engine's cells through their lives: birth, promotion, suppression, ageing and death."""
+
+import json
+from typing import NamedTuple, TypedDict, cast
+
+import numpy as np
+
+from mailimmune.immune.cells import Cell, Repertoire
+from mailimmune.immune.doses import RIVALS
+from mailimmune.immune.library import Weights
+from mailimmune.immune.settings import EngineSettings
+from mailimmune.immune.state import State
+
+TAUGHT, HABIT = 0, 1  # the two concentrations of interest: without and with mail that was merely ignored
+
+NAIVE_AGEING = 2  # how many times faster an unconfirmed cell fades
+LP = 0
+FADED = 0.01  # a cell with less effect than this dies
+MEMORY_WORTH = 2  # in a full population, a memory cell beats a naive one up to this much stronger
+PRECEDENT_WORTH = 0.5
+LASTING_WORTH = 1000
+
+
+class Blow(NamedTuple):
+    """What a lesson did to an older cell, kept so that it can be undone."""
+
+    slot: int
+    born: int
+    factor: float  # on its vigour
+    overruled: int
+
+
+class Traits(TypedDict):
+    born: int  # the lesson that raised it
+    renewed: int  # the last lesson that confirmed it
+    vigour: float  # 1 until suppressed
+    interest: list[float]  # TAUGHT and HABIT; positive for Later
+    topics: dict[str, float]
+    insistent: bool
+    lasting: bool
+    overruled: int  # how many later lessons contradict it as a precedent
+    blows: list[Blow]  # those that it dealt
+
+
+def traits_of(cell: Cell) -> Traits:
+    return cast(Traits, cell.traits)
+
+
+class Population:
+    """Each cell's traits are mirrored in arrays by slot, so that all cells respond at once."""
+
+    def __init__(self, settings: EngineSettings, saved: State) -> None:
+        self._settings = settings
+        self.repertoire = Repertoire(saved.cells)
+        self.cells = self.repertoire.cells
+        self.clock: int = json.loads(saved.scalars.get("clock", "0"))
+        self.folders: dict[str, int] = {}  # each topic's position among the responses
+        for folder in json.loads(saved.scalars.get("folders", "[]")):
+            self.folders[folder] = len(self.folders)
+        room = max(settings.max_cells, self.repertoire.slots) + 1
+        self._born, self._renewed, self._vigour, self._pace, self._worth = np.zeros((5, room))
+        self.interest = np.zeros((2, room))
+        self.precedents = np.zeros(room, np.bool_)
+        self.homes = np.full(room, "", object)
+        self._topics = np.zeros((RIVALS + 1, room), np.intp)
+        self._doses = np.zeros((RIVALS + 1, room))
+        for slot in self.cells:
+            self._mirror(slot)
+
+    def strengths(self) -> Weights:
+        """By slot, the share of its concentrations that each cell has left."""
+        settings, slots = self._settings, self.repertoire.slots
+        recent = np.exp2((self._born[:slots] - self.clock) / settings.naive_half_life)
+        settled = np.exp2((self._renewed[:slots] - self.clock) * self._pace[:slots])
+        strengths: Weights = settings.naive_share * recent + (1 - settings.naive_share) * settled
+        return strengths * self._vigour[:slots]
+
+    def topic_responses(self, activity: Weights) -> Weights:
+        """By folder position, the sum over cells of activity times concentration."""
+        slots = len(activity)
+        shares = self._doses[:, :slots] * activity
+        return np.bincount(self._topics[:, :slots].ravel(), shares.ravel(), len(self.folders)).astype(float)
+
+    def concentrations(self, topic: str) -> Weights:
+        slots = self.repertoire.slots
+        own = self._topics[:, :slots] == self.folders.get(topic, -1)
+        concentrations: Weights = (self._doses[:, :slots] * own).sum(axis=0)
+        return concentrations
+
+    def add(self, cell: Cell) -> None:
+        while len(self.cells) >= self._settings.max_cells:
+            living = np.where(self._vigour > 0, 0, np.inf)[: self.repertoire.slots]
+            self._remove(int((self.worths() + living).argmin()))
+        self._mirror(self.repertoire.add(cell))
+
+    def promote(self, slot: int) -> None:
+        """Co-stimulation: a lesson confirmed this cell, so it becomes a memory cell and ages afresh."""
+        self.cells[slot].memory = True
+        traits_of(self.cells[slot])["renewed"] = self.clock
+        self._update(slot)
+
+    def suppress(self, slot: int, factor: float, overruled: int) -> Blow:
+        traits = traits_of(self.cells[slot])
+        traits["vigour"] *= factor
+        traits["overruled"] += overruled
+        self._update(slot)
+        return Blow(slot, traits["born"], factor, overruled)
+
+    def withdraw(self, slot: int) -> None:
+        """Remove a cell, and restore those that it suppressed."""
+        for other, born, factor, overruled in traits_of(self.cells[slot])["blows"]:
+            if other in self.cells and self._born[other] == born:
+                self.suppress(other, 1 / factor, -overruled)
+        self._remove(slot)
+
+    def forget_topic(self, topic: str) -> None:
+        remaining = [folder for folder in self.folders if folder != topic]
+        self.folders = {folder: position for position, folder in enumerate(remaining)}
+        for slot, cell in list(self.cells.items()):
+            if cell.folder == topic:
+                self._remove(slot)
+                continue
+            if traits_of(cell)["topics"].pop(topic, None) is not None:
+                self.repertoire.touch(slot)
+            self._mirror(slot)
+
+    def bury_faded(self) -> None:
+        worths = self.worths()
+        for slot in np.flatnonzero((worths < FADED) & (self._vigour[: len(worths)] > 0)).tolist():
+            self._remove(slot)
+
+    def worths(self) -> Weights:
+        """By slot, how much would be lost with each cell."""
+        worths = self._worth[: self.repertoire.slots]
+        return np.where(worths == LASTING_WORTH, worths, worths * self.strengths())
+
+    def take_changes(self) -> State:
+        scalars = {"clock": json.dumps(self.clock), "folders": json.dumps(list(self.folders))}
+        return State(cells=self.repertoire.take_changes(), scalars=scalars)
+
+    def _remove(self, slot: int) -> None:
+        self.repertoire.remove(slot)
+        self._vigour[slot], self.precedents[slot], self.homes[slot] = 0, False, ""
+
+    def _update(self, slot: int) -> None:
+        self.repertoire.touch(slot)
+        self._mirror(slot)
+
+    def _mirror(self, slot: int) -> None:
+        cell = self.cells[slot]
+        traits = traits_of(cell)
+        topics = traits["topics"]
+        padding = [0] * (RIVALS + 1 - len(topics))
+        self._topics[:, slot] = [self.folders[topic] for topic in topics] + padding
+        self._doses[:, slot] = [*topics.values(), *padding]
+        self.interest[:, slot] = traits["interest"]
+        self.homes[slot] = cell.folder
+        self._born[slot], self._renewed[slot] = traits["born"], traits["renewed"]
+        self._vigour[slot] = traits["vigour"]
+        self.precedents[slot] = precedent = traits["insistent"] and not traits["overruled"]
+        worth = max(map(abs, [*traits["interest"], *topics.values(), PRECEDENT_WORTH * precedent]))
+        if precedent and traits["lasting"]:
+            self._pace[slot], self._worth[slot] = LP / 5000, LASTING_WORTH
+        else:
+            self._pace[slot] = (1 if cell.memory else NAIVE_AGEING) / self._settings.memory_half_life
+            self._worth[slot] = worth * (MEMORY_WORTH if cell.memory else 1)
