@@ -12,6 +12,8 @@ from mailimmune.sorting.lessons import INBOX, LATER
 
 SPAM_CUTOFF = 0.99  # bogofilter's default
 VERDICTS = (0, 1, 2)  # its exit codes for spam, ham and unsure
+# Their databases are kept off the disk, since `evaluate` waits for none either.
+IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None
 
 
 def _run(command: list[str], message: bytes, fine: Sequence[int] = (0,)) -> str:
@@ -23,7 +25,7 @@ def _run(command: list[str], message: bytes, fine: Sequence[int] = (0,)) -> str:
 
 class Bogofilter:
     def __init__(self, folders: Sequence[str] = ()) -> None:
-        self._home = tempfile.TemporaryDirectory()
+        self._home = tempfile.TemporaryDirectory(dir=IN_MEMORY)
         self._command = ["bogofilter", "-C", "-d", self._home.name]
         _run([*self._command, "-n"], b"")  # creates the word list
 
@@ -48,7 +50,7 @@ class Bogofilter:
 
 class Ifile:
     def __init__(self, folders: Sequence[str]) -> None:
-        self._home = tempfile.TemporaryDirectory()
+        self._home = tempfile.TemporaryDirectory(dir=IN_MEMORY)
         self._command = ["ifile", "-b", f"{self._home.name}/idata"]
         self._folders = list(folders)  # ifile is given their numbers, since it splits names at spaces
         self._trained = False

@@ -12,6 +12,7 @@ from mailimmune.evaluation.replay import Outcome
 from mailimmune.sorting.lessons import INBOX
 
 WINDOW_SHARE = 0.1  # of the replay: smooth enough to read, short enough to show a change
+FEWEST_SHARE = 0.05  # of the window: a rate over fewer messages is noise, and is left out
 
 # None leaves a message out of that rate.
 CURVES: dict[str, Callable[[Outcome], bool | None]] = {
@@ -43,5 +44,7 @@ def sliding_rate(values: Sequence[bool | None], window: int) -> NDArray[np.float
     counted = np.cumsum([0, *(value is not None for value in values)])
     starts = np.maximum(np.arange(1, len(values) + 1) - window, 0)
     sizes = counted[1:] - counted[starts]
-    rates: NDArray[np.float64] = (hits[1:] - hits[starts]) / np.where(sizes, sizes, np.nan)
+    rates: NDArray[np.float64] = (hits[1:] - hits[starts]) / np.where(
+        sizes > window * FEWEST_SHARE, sizes, np.nan
+    )
     return rates

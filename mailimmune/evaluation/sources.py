@@ -46,8 +46,9 @@ class Stored:
 def stored_mail(root: Path) -> list[Stored]:
     """Every message under `root`, oldest first."""
     if not root.is_dir():
-        problem = f"{root} is a file, not a folder." if root.exists() else f"{root} does not exist."
-        raise MailimmuneError(problem, "Name a folder of <Folder>.mbox files, or a Maildir.")
+        raise MailimmuneError(
+            f"{root} is not a folder.", "Name a folder of <Folder>.mbox files, or a Maildir."
+        )
     try:
         folders = [messages for messages in _folders(root) if messages]
     except OSError as error:

@@ -113,6 +113,7 @@ def test_tune_shows_each_values_effect(exported):
         (("evaluate", "--warm-up", 400), "leaves none of the 400 messages"),
         (("evaluate", "--plot", "curves.doc"), "must end in .png"),
         (("evaluate", "--decisions", "no/such/d.csv"), "not a folder that you can write to"),
+        (("evaluate", "--decisions", "INBOX.mbox"), "looks like mail"),
         (("evaluate", "--reader", "--corrects", 0.5), "never corrects"),
         (("tune", "--only", "kc"), "has no setting 'kc'"),
         (("tune", "--limit", 20), "needs at least 200 messages"),

@@ -125,7 +125,7 @@ def test_wrong_paths_say_what_is_wrong(tmp_path):
     (tmp_path / "INBOX.mbox").write_bytes(b"\x1f\x8b zipped")
     with pytest.raises(MailimmuneError, match="not an mbox file"):
         stored_mail(tmp_path)
-    with pytest.raises(MailimmuneError, match="is a file"):
+    with pytest.raises(MailimmuneError, match="is not a folder"):
         stored_mail(tmp_path / "INBOX.mbox")
 
 

@@ -1,0 +1,116 @@
+"""What `evaluate` and `tune` share: which mail to replay, and with which settings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, get_args
+
+import click
+
+from mailimmune.cli.common import progress_bar, resolve_name
+from mailimmune.config.paths import cache_dir, config_path, mailbox_names
+from mailimmune.errors import MailimmuneError
+from mailimmune.immune.settings import EngineName, EngineSettings
+from mailimmune.sorting.lessons import LATER
+
+if TYPE_CHECKING:
+    from mailimmune.antigen.lexicon import Lexicon
+    from mailimmune.evaluation.recording import Recording
+
+# Mail from a server is held in memory, and `tune` replays it dozens of times.
+SAMPLE = 3000
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def source_options(command: Command) -> Command:
+    for option in (
+        click.option(
+            "--skip", multiple=True, metavar="FOLDER", help="Leave out a folder under PATH; repeatable."
+        ),
+        click.option("--later", metavar="FOLDER", help="The folder under PATH that plays the part of Later."),
+        click.option("--seed", type=click.IntRange(0), metavar="N", help="Seed of all random choices."),
+        click.option("--engine", type=click.Choice(get_args(EngineName)), help="The engine to measure."),
+        click.argument("place", metavar="[PATH|NAME]", required=False, type=click.Path()),
+    ):
+        command = option(command)
+    return command
+
+
+@dataclass(frozen=True)
+class Source:
+    place: str | None
+    engine: EngineName | None
+    seed: int | None
+    later: str | None
+    skip: tuple[str, ...]
+    limit: int | None
+
+    @property
+    def config(self) -> str:
+        """Where its settings are kept."""
+        return "your config" if self._path else str(config_path(resolve_name(self.place)))
+
+    def open(self) -> tuple["Recording", EngineSettings]:
+        recording, settings = (
+            (self._from_disk(self._path), EngineSettings()) if self._path else self._from_server()
+        )
+        seed = settings.seed if self.seed is None else self.seed
+        return recording, replace(settings, name=self.engine or settings.name, seed=seed)
+
+    @property
+    def _path(self) -> Path | None:
+        return Path(self.place) if self.place and self.place not in mailbox_names() else None
+
+    def _from_server(self) -> tuple["Recording", EngineSettings]:
+        from mailimmune.config.load import load_config
+        from mailimmune.daemon.first_look import recorded_mail
+        from mailimmune.evaluation.recording import in_memory
+
+        if self.later or self.skip:
+            raise click.UsageError("--later and --skip are for a PATH; a mailbox's config names its folders.")
+        if self.place is None and not mailbox_names():
+            raise click.UsageError(
+                "Say which mail: a folder of mbox files, a Maildir, or a configured mailbox."
+            )
+        config = load_config(resolve_name(self.place))
+        with progress_bar("Reading mail") as advance:
+            messages = recorded_mail(config, self.limit or SAMPLE, advance)
+        if not messages:
+            raise MailimmuneError(
+                f"The folders that {config.name} sorts hold no mail.", "Try again once they do."
+            )
+        return in_memory(messages), config.engine
+
+    def _from_disk(self, root: Path) -> "Recording":
+        from mailimmune.evaluation.recording import from_disk
+        from mailimmune.evaluation.sources import stored_mail
+
+        if not root.exists():
+            known = f" ({', '.join(names)})" if (names := mailbox_names()) else ""
+            raise MailimmuneError(
+                f"{self.place!r} is neither a folder nor a configured mailbox.",
+                f"Name a folder of <Folder>.mbox files, a Maildir, or a mailbox{known}.",
+            )
+        stored = stored_mail(root)
+        folders = {message.folder for message in stored}
+        if unknown := sorted({*self.skip, *filter(None, [self.later])} - folders):
+            raise MailimmuneError(
+                f"{root} has no mail in a folder named {unknown[0]!r}.",
+                f"It has: {', '.join(sorted(folders))}.",
+            )
+        if not (stored := [message for message in stored if message.folder not in self.skip]):
+            raise click.UsageError("--skip leaves no mail.")
+        for message in stored:
+            if message.folder == self.later:
+                message.folder = LATER
+        return from_disk(stored[-self.limit :] if self.limit else stored)
+
+
+def open_lexicon() -> "Lexicon":
+    from mailimmune.antigen.lexicon import Lexicon
+    from mailimmune.antigen.wordnet import WORDNET_REMEDY, find_wordnet
+
+    if not (wordnet := find_wordnet()):
+        click.echo(f"WordNet was not found, so this runs without it. {WORDNET_REMEDY}", err=True)
+    return Lexicon(wordnet, cache_dir())
