@@ -30,10 +30,13 @@ def login(name: str, password_stdin: bool) -> None:
 
     A password is stored only once the server has accepted it. A user service that had stopped is restarted.
     """
+    from mailimmune.auth.credentials import names_a_secret
     from mailimmune.config.load import load_config
     from mailimmune.daemon import service
 
     config = load_config(name)
+    if not names_a_secret(config) and stored_password_path(name).exists():  # the user unit's credential
+        config = _reading(config, stored_password_path(name))
     is_ours = config.imap.password_file == stored_password_path(name) and not config.oauth
     password = ""
     if password_stdin and not is_ours:
@@ -69,12 +72,15 @@ def sign_in(config: "Config", password: str = "") -> "Mailbox":
             "w", encoding="utf-8", dir=make_private_dir(config_dir()), prefix="."
         ) as trial:
             print(password, file=trial, flush=True)
-            imap = config.imap.model_copy(update={"password_file": Path(trial.name)})
-            mailbox = connect(config.model_copy(update={"imap": imap}))
+            mailbox = connect(_reading(config, Path(trial.name)))
     else:
         mailbox = connect(config)
     click.echo(f"Signed in to {config.imap.host} as {config.imap.user}.")
     return mailbox
+
+
+def _reading(config: "Config", password_file: Path) -> "Config":
+    return config.model_copy(update={"imap": config.imap.model_copy(update={"password_file": password_file})})
 
 
 def _authorize(config: "Config") -> None:

@@ -48,7 +48,7 @@ def findings(name: str) -> Iterator[Finding]:
     else:
         yield Finding("config", Result.OK, str(config_path(name)))
         yield from _secret_files(config)
-        yield from _server(config, has_unit=unit is not None)
+        yield from _server(config, is_served=unit is not None or is_running(name))
     yield from _state(name)
     wordnet = find_wordnet()
     if wordnet:
@@ -70,9 +70,9 @@ def _secret_files(config: Config) -> Iterator[Finding]:
             yield Finding("secret", Result.WARNING, f"Others may read {path}.", f"Run `chmod 600 {path}`.")
 
 
-def _server(config: Config, has_unit: bool) -> Iterator[Finding]:
+def _server(config: Config, is_served: bool) -> Iterator[Finding]:
     imap = config.imap
-    if has_unit and not names_a_secret(config):
+    if is_served and not names_a_secret(config):
         detail = "Not checked: only the service can see its systemd credential."
         yield Finding("connection", Result.WARNING, detail, "The sync check below tells whether it signs in.")
         return
@@ -140,11 +140,11 @@ def _sync(name: str) -> Finding:
 def _service(name: str, unit: service.UnitState | None) -> Finding:
     install = f"Run `mailimmune service install {name}`"
     if unit is None and is_running(name):
-        return Finding("service", Result.OK, "The daemon is running, outside systemd.")
+        return Finding("service", Result.OK, "The daemon is running, though no unit was found.")
     if unit is None:
         return Finding("service", Result.WARNING, "None is set up.", f"{install}, unless cron starts it.")
     if not unit.is_running:
-        detail = f"{unit.unit} is {unit.active} (status {unit.exit_status})."
+        detail = f"{unit.unit} is not running ({unit.phase}). {unit.status_text}"
         return Finding("service", Result.FAILED, detail, unit.remedy)
     if not unit.is_enabled:
         remedy = f"Run `sudo systemctl enable {unit.unit}`" if unit.is_system else install

@@ -21,7 +21,6 @@ LINGER_REMEDY = "To run it from boot: `loginctl enable-linger`."
 
 # What a password command or WordNet may need from the user's shell. None of it is secret.
 _INHERITED = ("PATH", "GNUPGHOME", "PASSWORD_STORE_DIR", "NLTK_DATA", "SSL_CERT_FILE")
-_SANDBOX_FAILURES = (217, 218, 226)  # systemd.exec(5): USER, CAPABILITIES, NAMESPACE
 _SYSTEMCTL_SECONDS = 60
 _FIRST_SYNC_SECONDS = 90  # a password command or a silent server would have timed out by then
 _POLL_SECONDS = 0.25
@@ -31,26 +30,26 @@ _POLL_SECONDS = 0.25
 class UnitState:
     unit: str
     is_system: bool
-    active: str  # systemd's ActiveState
+    phase: str  # systemd's SubState
     is_enabled: bool
-    exit_status: int
     status_text: str
 
     @property
     def is_running(self) -> bool:
-        return self.active == "active"
+        return self.phase == "running"
 
     @property
     def has_failed(self) -> bool:
-        """A unit that waits to be restarted is "activating", with the status of its last exit."""
-        return self.active == "failed" or (not self.is_running and self.exit_status != 0)
+        return self.phase in ("failed", "auto-restart")
 
     @property
     def remedy(self) -> str:
-        if self.exit_status in _SANDBOX_FAILURES and not self.is_system:
-            return "This system restricts user namespaces; install the service with --no-namespaces."
         scope = "" if self.is_system else " --user"
-        return f"See `journalctl{scope} -u {self.unit}`, then run `systemctl{scope} restart {self.unit}`."
+        log = f"See `journalctl{scope} -u {self.unit}`"
+        if self.status_text or self.is_system or not self.has_failed:
+            return f"{log}, then run `systemctl{scope} restart {self.unit}`."
+        # The daemon never got to say why.
+        return f"{log}. If it shows status 217, 218 or 226, install the service with --no-namespaces."
 
 
 def template(file_name: str) -> str:
@@ -115,10 +114,14 @@ def start(name: str) -> None:
 
 def restart(name: str) -> None:
     """Stops it first, so that what is seen from then on is the new process."""
+    _stop(name)
+    _systemctl("--user", "start", "--no-block", unit_name(name))
+
+
+def _stop(name: str) -> None:
     _systemctl("--user", "stop", unit_name(name))
     if user_unit_state(name).has_failed:
         _systemctl("--user", "reset-failed", unit_name(name))
-    _systemctl("--user", "start", "--no-block", unit_name(name))
 
 
 def wait_for_sync(name: str, since: float) -> bool:
@@ -133,9 +136,7 @@ def wait_for_sync(name: str, since: float) -> bool:
             raise MailimmuneError(f"{state.unit} is installed, but: {health.problem}", health.remedy)
         is_late = time.monotonic() > deadline
         if state.has_failed or (is_late and not state.is_running):
-            raise MailimmuneError(
-                f"{state.unit} is installed, but did not start (status {state.exit_status}).", state.remedy
-            )
+            raise MailimmuneError(f"{state.unit} is installed, but did not start.", state.remedy)
         if is_late:
             return False
         time.sleep(_POLL_SECONDS)
@@ -143,9 +144,8 @@ def wait_for_sync(name: str, since: float) -> bool:
 
 def remove(name: str) -> None:
     """The template goes with its last instance. The user's own drop-ins stay."""
-    _systemctl("--user", "disable", "--now", unit_name(name))
-    if user_unit_state(name).has_failed:
-        _systemctl("--user", "reset-failed", unit_name(name))
+    _stop(name)
+    _systemctl("--user", "disable", unit_name(name))
     drop_in = drop_in_path(name)
     drop_in.unlink()
     if not any(drop_in.parent.iterdir()):
@@ -181,14 +181,13 @@ def lingers() -> bool:
 
 def _state(unit: str, is_system: bool) -> UnitState:
     scope = "--system" if is_system else "--user"
-    shown = _systemctl(scope, "show", "--property=ActiveState,UnitFileState,ExecMainStatus,StatusText", unit)
+    shown = _systemctl(scope, "show", "--property=SubState,UnitFileState,StatusText", unit)
     values = dict(line.split("=", 1) for line in shown.splitlines())
     return UnitState(
         unit,
         is_system,
-        active=values["ActiveState"],
+        phase=values["SubState"],
         is_enabled=values["UnitFileState"] == "enabled",
-        exit_status=int(values["ExecMainStatus"]),
         status_text=values["StatusText"],
     )
 

@@ -1,0 +1,205 @@
+import json
+import stat
+import tomllib
+
+import pytest
+from click.testing import CliRunner
+from imapclient import SEEN
+
+from mailimmune.cli import main
+from mailimmune.config.paths import config_dir, config_path, database_path, state_dir
+from mailimmune.durations import DAY, HOUR
+from mailimmune.imap.memory import MemoryMailbox
+from tests.auth.token_server import token_server
+from tests.support.servers import BARE
+
+
+@pytest.fixture(autouse=True)
+def no_systemd(monkeypatch):
+    monkeypatch.setattr("mailimmune.daemon.service.find_unit", lambda name: None)
+
+
+@pytest.fixture
+def newcomer(untrained):
+    """A mailbox on the server, and nothing on this machine."""
+    config_path("home").unlink()
+    untrained.password_file.unlink()
+    return untrained
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    for module in ("init", "login"):
+        monkeypatch.setattr(f"mailimmune.cli.{module}.at_terminal", lambda: True)
+
+
+def init(scene, *arguments, input="secret\n", **options):
+    server = (
+        "--host",
+        "localhost",
+        "--port",
+        str(scene.server.tls_port),
+        "--ca-file",
+        str(scene.server.ca_file),
+    )
+    flags = ("--user", scene.login, "--no-wordnet", "--password-stdin")
+    return scene.cli("init", *server, *flags, *arguments, input=input, **options)
+
+
+def written():
+    return tomllib.loads(config_path("home").read_text())
+
+
+def files(folder):
+    return {
+        path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and "-shm" not in path.name
+    }
+
+
+def checks(scene, expect):
+    found = json.loads(scene.cli("doctor", "--json", expect=expect))
+    assert all(each["remedy"] for each in found if each["result"] != "ok")
+    return {each["check"]: f"{each['result']}: {each['detail']} {each['remedy']}" for each in found}
+
+
+def test_a_script_sets_up_a_mailbox_that_then_runs(untrained):
+    before = untrained.fill().user.everything()
+    output = init(untrained, "--topic", "Receipts", "--force")
+    assert "Of 120 messages, mailimmune would have moved" in output
+    assert "secret" not in config_path("home").read_text() + output
+    assert stat.S_IMODE(untrained.password_file.stat().st_mode) == 0o600
+    assert written()["folders"] == {"later": "Later", "topics": ["Receipts"]}
+    assert untrained.user.everything() == before
+    untrained.sync()
+    untrained.set_aside()
+
+
+def test_a_person_is_asked_and_may_mistype(newcomer, terminal):
+    newcomer.fill({"Receipts": ("receipts",), "Travel": ("travel",)}, each=10).user.create("Empty")
+    config_path("home").unlink()
+    answers = [newcomer.login, f"127.0.0.1:{newcomer.server.port}", "wrong", "secret", "7", "", "y"]
+    flags = ("--security", "none", "--no-wordnet", "--no-backtest")
+    output = newcomer.cli("init", *flags, input="\n".join(answers) + "\n")
+    assert "rejected the password" in output
+    assert "Give numbers from 1 to 3" in output
+    assert written()["folders"]["topics"] == ["Receipts", "Travel"]
+    assert written()["daemon"] == {"preview": True}
+
+
+def test_mail_that_is_never_read_is_suggested_and_then_set_aside(newcomer):
+    for turn in range(150):
+        age = 20 * DAY + (150 - turn) * 6 * HOUR
+        newcomer.arrives("work" if turn % 2 else "personal", flags=[SEEN], age=age)
+        newcomer.arrives("promotions", age=age + HOUR)
+    assert "You rarely open this mail" in init(newcomer, "--accept-suggestions")
+    newcomer.sync()
+    newcomer.set_aside()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "password", "status", "problem"),
+    [
+        ((), "wrong\n", 77, "rejected the password"),
+        ((), "", 2, "no password"),
+        (("--topic", "Reciepts"), "secret\n", 78, "no folder 'Reciepts'"),
+        (("--token-command", "true"), "secret\n", 2, "one way to sign in"),
+    ],
+)
+def test_a_failed_init_leaves_no_config_and_no_password(newcomer, arguments, password, status, problem):
+    assert problem in init(newcomer, *arguments, input=password, expect=status)
+    assert not files(config_dir())
+
+
+def test_an_existing_config_is_not_replaced_unasked(untrained):
+    before = files(config_dir())
+    assert "--force" in init(untrained, expect=1)
+    assert files(config_dir()) == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "flag"),
+    [
+        ((), "--address"),
+        (("--address", "me@example.org"), "--host"),
+        (("--address", "me@fastmail.com"), "--password-stdin"),
+        (("--address", "me@outlook.com"), "--client-id"),
+    ],
+)
+def test_a_script_is_told_which_flag_is_missing(arguments, flag):
+    result = CliRunner().invoke(main, ["init", *arguments])
+    assert (result.exit_code, flag in result.output) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "table", "expected"),
+    [
+        (("me@gmail.com", "--password-command", "true"), "imap", {"host": "imap.gmail.com"}),
+        (("me@pm.me", "--password-command", "true"), "imap", {"port": 1143, "security": "starttls"}),
+        (("me@outlook.com", "--client-id", "app"), "oauth", {"provider": "microsoft", "client_id": "app"}),
+        (
+            ("me@example.org", "--oauth", "microsoft", "--client-id", "a"),
+            "imap",
+            {"host": "outlook.office365.com"},
+        ),
+    ],
+)
+def test_big_providers_are_known_by_the_address(arguments, table, expected, monkeypatch):
+    monkeypatch.setattr("mailimmune.cli.init.sign_in", lambda config: MemoryMailbox())
+    result = CliRunner().invoke(main, ["init", "--no-wordnet", "--no-backtest", "--address", *arguments])
+    assert result.exit_code == 0, result.output
+    assert expected.items() <= written()[table].items()
+
+
+def test_login_stores_a_new_password_only_once_it_is_accepted(untrained, terminal):
+    untrained.cli("login", "--password-stdin", input="wrong\n", expect=77)
+    assert untrained.password_file.read_text() == "secret\n"
+    untrained.password_file.write_text("outdated\n")
+    untrained.sync(expect=77)
+    assert "Signed in" in untrained.cli("login", input="secret\n")
+    untrained.sync()
+
+
+def test_login_with_oauth_lets_the_daemon_sign_in_with_the_token(scene_on, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    scene = scene_on(password="access-1")
+    del scene.settings["imap"]["password_file"]
+    with token_server() as provider:
+        endpoints = {"authorize_url": f"{provider.url}/authorize", "token_url": f"{provider.url}/token"}
+        scene.configure(oauth={"provider": "microsoft", "client_id": "app", **endpoints})
+        assert "mailimmune login home" in scene.sync(expect=77)
+        assert "WXYZ" in scene.cli("login")
+    scene.sync()
+    assert scene.status()["healthy"]
+
+
+def test_doctor_changes_nothing_before_or_after_the_first_run(untrained):
+    assert "will be created" in checks(untrained, expect=0)["folders"]
+    assert "Later" not in untrained.user.folders()
+    assert not state_dir("home").exists()
+    untrained.sync()
+    database = database_path("home").read_bytes()
+    found = checks(untrained, expect=0)
+    assert all(found[check].startswith("ok") for check in ("connection", "capabilities", "state", "sync"))
+    assert database_path("home").read_bytes() == database
+
+
+def test_doctor_reports_every_failure_with_its_remedy(scene_on):
+    scene = scene_on(**BARE)
+    scene.sync()
+    scene.configure(folders={"topics": ["Absent"]})
+    scene.password_file.chmod(0o644)
+    database_path("home").write_bytes(b"not a database" * 100)
+    found = checks(scene, expect=1)
+    assert "neither MOVE nor UIDPLUS" in found["capabilities"]
+    assert "no folder 'Absent'" in found["folders"]
+    assert "mailimmune rebuild home" in found["state"]
+    assert "chmod 600" in found["secret"]
+
+
+def test_doctor_goes_on_after_a_rejected_password_or_a_bad_config(untrained):
+    untrained.password_file.write_text("wrong\n")
+    assert "mailimmune login home" in checks(untrained, expect=1)["connection"]
+    untrained.configure(imap={"hots": "x"})
+    output = untrained.cli("doctor", expect=1)
+    assert "Did you mean host?" in output
+    assert "service" in output
