@@ -9,7 +9,7 @@ from mailimmune.config.paths import cache_dir
 def wordnet() -> None:
     """Set up WordNet, which relates words of like meaning.
 
-    Uses Debian's wordnet-base where it is installed, and otherwise downloads nltk's copy (11 MB).
+    Uses Debian's wordnet-base where it is installed, and otherwise downloads nltk's copy.
     """
     prepare_wordnet()
 
