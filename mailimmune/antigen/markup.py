@@ -1,31 +1,28 @@
-"""The words that an HTML part shows, and the hosts that text links to.
-
-No tree is built: a conforming HTML parser takes quadratic time and memory on nested formatting tags.
-"""
+"""The words that an HTML part shows, and the hosts that text links to."""
 
 import re
-from html import unescape
 
-# Whatever is opened and never closed runs to the end, so no match is ever tried twice.
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_CODE = re.compile(r"<(script|style)\b.*?(?:</\1[^>]*+>?|\Z)", re.DOTALL | re.IGNORECASE)
-_IMAGE_TEXT = re.compile(r'''<img\s(?:[^<>]*?\s)?alt="([^"<>]*+)"''', re.IGNORECASE)
-_REST_OF_TAG = r"""(?:[^>=]++|=\s*+(?:"[^"<]*+"|'[^'<]*+')?)*+>?"""
-_INLINE_TAG = re.compile(
-    rf"</?(?:a|b|i|u|s|em|big|font|span|small|strong|sub|sup|wbr)(?=[\s/>]){_REST_OF_TAG}", re.IGNORECASE
-)
-_TAG = re.compile(rf"<[a-zA-Z/!?]{_REST_OF_TAG}")
-_OVERLONG_NUMBER = re.compile(r"&#\d{16,}")  # int() refuses thousands of digits
+from lxml import etree
+
+_INLINE_TAGS = ("a", "b", "i", "u", "s", "em", "big", "font", "span", "small", "strong", "sub", "sup", "wbr")
 _LINK = re.compile(r"://(?:[^\s/?#@<>\"']{0,100}+@)?([\w-][\w.-]{0,252})")
+_PARSER = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
 
 
 def visible_text(html: str) -> str:
     """Inline tags vanish, so that they split no word; any other tag parts words. An image is its alt text."""
-    # Mail programs end a comment that is never closed at its first ">", like any tag.
-    commented, closing, rest = html.rpartition("-->")
-    html = _CODE.sub("", _COMMENT.sub("", commented + closing) + rest)
-    text = _TAG.sub(" ", _INLINE_TAG.sub("", _IMAGE_TEXT.sub(r" \1<img", html)))
-    return " ".join(unescape(_OVERLONG_NUMBER.sub("", text)).split())
+    # Mail programs also show what follows </html>, or a comment that is never closed.
+    commented, closing, rest = re.sub("(?i)</html>", "", html).rpartition("-->")
+    page = etree.fromstring(f"<html>{commented}{closing}{rest.replace('<!--', '<!')}".encode(), _PARSER)
+    etree.strip_elements(page, "script", "style", with_tail=False)
+    etree.strip_tags(page, *_INLINE_TAGS)
+    pieces = (
+        (element.get("alt", "") if element.tag == "img" else element.text)
+        if event == "start"
+        else element.tail
+        for event, element in etree.iterwalk(page, events=("start", "end"))
+    )
+    return " ".join(" ".join(filter(None, pieces)).split())
 
 
 def link_hosts(source: str) -> list[str]:

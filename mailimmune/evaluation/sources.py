@@ -9,7 +9,7 @@ from email.parser import BytesHeaderParser
 from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 
-from mailimmune.antigen.parse import FETCH_BYTES
+from mailimmune.antigen.limits import FETCH_BYTES
 from mailimmune.errors import MailimmuneError
 from mailimmune.sorting.lessons import INBOX, LATER
 

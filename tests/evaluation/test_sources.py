@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from mailimmune.antigen.parse import FETCH_BYTES
+from mailimmune.antigen.limits import FETCH_BYTES
 from mailimmune.errors import MailimmuneError
 from mailimmune.evaluation import sources
 from mailimmune.evaluation.recording import BATCH, from_disk
