@@ -20,6 +20,10 @@ PARTS = {
     "baselines": "benchmarks.accuracy.parts:baselines",
     "published": "benchmarks.accuracy.parts:published",
     "speed": "benchmarks.accuracy.speed:run",
+    "live": "benchmarks.daemon.live:run",
+    "arrival": "benchmarks.daemon.arrival:run",
+    "scale": "benchmarks.daemon.scale:run",
+    "crowd": "benchmarks.daemon.crowd:run",
 }
 
 

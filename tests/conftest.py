@@ -1,3 +1,4 @@
+import os
 import time
 from contextlib import ExitStack, closing
 
@@ -18,7 +19,9 @@ def private_files(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     # Shared, since WordNet takes seconds to compile.
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    monkeypatch.setenv("XDG_CACHE_HOME", str(shared / "cache"))
     for variable in ("NOTIFY_SOCKET", "CREDENTIALS_DIRECTORY", "NO_COLOR"):
         monkeypatch.delenv(variable, raising=False)
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:")  # keeps notifications off the desktop

@@ -47,6 +47,10 @@ def undo(words: tuple[str, ...], since: float | None, everything: bool, dry_run:
     if [query is not None, since is not None, everything].count(True) != 1:
         raise click.UsageError("Say what to undo: one of QUERY, --since and --all.")
     with visit_store(database_path(name)) as store:
+        unfinished = store.journal.pending()
+    if unfinished and not dry_run:
+        ask(name, "refresh")
+    with visit_store(database_path(name)) as store:
         if query is None:
             messages = store.messages.moved(0 if since is None else time.time() - since)
         elif message := store.messages.find(query, moved=True):

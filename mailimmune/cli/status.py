@@ -43,7 +43,7 @@ def echo_status(status: dict[str, Any]) -> None:
     if not status["indexed"]:
         return
 
-    cells = status["cells"]
+    naive, memory = status["cells"]["naive"], status["cells"]["memory"]
     rows = [("In all", _shares(status))]
     weeks = zip(
         ("Last 7 days", "1 week before", "2 weeks before", "3 weeks before"), status["trend"], strict=True
@@ -54,7 +54,7 @@ def echo_status(status: dict[str, Any]) -> None:
         ("Moved", f"{status['set_aside']:,} set aside, {status['filed']:,} filed by topic"),
         (
             "Learned",
-            f"{cells['naive']:,} naive and {cells['memory']:,} memory cells, {plural(status['genes'], 'gene')}",
+            f"{naive:,} naive and {memory:,} memory cells, {plural(status['genes'], 'gene')}",
         ),
     ]
     echo_table(rows)

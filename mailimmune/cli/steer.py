@@ -9,6 +9,7 @@ import click
 from mailimmune.cli.common import echo_json, examples, json_option, name_argument
 from mailimmune.cli.owner import ask, learned
 from mailimmune.config.paths import database_path
+from mailimmune.errors import UnreachableError
 from mailimmune.text import plural, shorten
 
 if TYPE_CHECKING:
@@ -45,8 +46,11 @@ def suggest(name: str, numbers: tuple[int, ...], accept_all: bool, as_json: bool
     """
     from mailimmune.reports.suggestions import proposals
 
-    if not database_path(name).exists():
+    try:
         ask(name, "refresh")
+    except UnreachableError:
+        if not database_path(name).exists():
+            raise
     with learned(name) as (_, store, model):
         proposed = proposals(model.suggestions(), store)
     if max(numbers, default=0) > len(proposed):

@@ -2,10 +2,11 @@
 
 import click
 
+from mailimmune.cli.common import examples
 from mailimmune.config.paths import cache_dir
 
 
-@click.command()
+@click.command(epilog=examples("mailimmune wordnet"))
 def wordnet() -> None:
     """Set up WordNet, which relates words of like meaning.
 

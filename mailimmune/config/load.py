@@ -64,8 +64,8 @@ def _hint(location: tuple[int | str, ...]) -> str:
         return "A password does not belong in the config; use password_command or password_file."
     siblings = TABLES[str(location[0])] if len(location) > 1 else TABLES
     homes = [table for table, keys in TABLES.items() if word in keys]
-    if homes and word not in siblings:
-        return f"It belongs under [{homes[0]}]."
-    if close := difflib.get_close_matches(word, siblings, n=1):
+    if close := difflib.get_close_matches(word, siblings, n=1, cutoff=0.9 if homes else 0.6):
         return f"Did you mean {close[0]}?"
+    if homes:
+        return f"It belongs under [{homes[0]}]."
     return f"Known here: {', '.join(siblings)}."

@@ -6,7 +6,7 @@ from typing import Any
 
 from mailimmune.daemon import mover, sorter
 from mailimmune.daemon.desk import Learner, at_home
-from mailimmune.daemon.keeper import Keeper
+from mailimmune.daemon.keeper import Job, Keeper
 from mailimmune.daemon.reading import read_at_home
 from mailimmune.errors import MailimmuneError
 from mailimmune.imap.mailbox import CANNOT_MOVE
@@ -69,6 +69,7 @@ def _forget(learner: Learner, messages: list[Message]) -> int:
 
 def refresh(keeper: Keeper) -> None:
     keeper.backfill.reach(INBOX, keeper.desk.store.folders.by_name()[INBOX].messages)
+    keeper.do([Job.SETTLE])
 
 
 def undo(keeper: Keeper, ids: list[int]) -> list[int]:

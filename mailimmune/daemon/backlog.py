@@ -85,5 +85,5 @@ def rank_unread(config: Config, progress: history.Progress) -> list[tuple[float,
         ranked = []
         for message in (message for message in messages if message.id in mail):
             message.name(mail[message.id].envelope, time.time())
-            ranked.append((-desk.learner.model.assess(mail[message.id]).later_score, message))
+            ranked.append((-desk.learner.model.assess(mail[message.id]).habit_score, message))
         return sorted(ranked, key=lambda entry: (Flags.FLAGGED not in unread[entry[1].id].flags, -entry[0]))

@@ -28,6 +28,10 @@ class Changes:
 
 def read_folder(desk: Desk, folder: Folder, status: FolderStatus, thorough: bool, changes: Changes) -> bool:
     """Add the folder's changes, and say whether that was all of them."""
+    if not thorough and status == FolderStatus(
+        folder.uidvalidity, folder.uidnext, folder.messages, folder.unseen, folder.modseq
+    ):
+        return True
     new_uids = desk.mailbox.uids(folder.name, folder.uidnext, status.uidnext - 1)
     taken, left = new_uids[:_ARRIVALS_AT_ONCE], new_uids[_ARRIVALS_AT_ONCE:]
     arrivals = sight(desk, folder.name, taken)

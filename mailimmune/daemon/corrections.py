@@ -46,7 +46,7 @@ def learn_from_user(desk: Desk) -> None:
         reversals = list(corrected.values()).count(Evidence.REVERSAL)
         store.tallies.add(now, corrections=len(corrected), reversals=reversals)
 
-    teach_all(desk, teachings, record)
+    teach_all(desk, teachings, damped=True, alongside=record)
     if corrected:
         log.info("Learned from %s of yours.", plural(len(corrected), "move"))
 

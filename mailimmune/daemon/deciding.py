@@ -88,8 +88,10 @@ class Decider:
 def hindrance_to(desk: Desk, destination: str | None, placements: Sequence[Placement]) -> str | None:
     if destination is None:
         return None
-    if destination not in desk.layout.roles and destination != desk.layout.later:
-        return f"the folder {destination} has gone from the server"
+    # A dry run does not create Later.
+    missing = destination not in desk.layout.roles and destination != desk.layout.later
+    if missing or destination in desk.unreadable:
+        return f"the folder {destination} has gone from the server, or cannot be opened"
     if any(placement.live and placement.folder == destination for placement in placements):
         return f"it is in {destination} already"
     if desk.is_sent(placements):

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.antigen.mail import Mail
@@ -68,6 +68,7 @@ class Desk:
     mailbox: Mailbox
     layout: Layout
     pulse: Callable[[], None]  # called whenever long work has got a step further
+    unreadable: set[str] = field(default_factory=set)  # folders that the server lists but will not open
 
     @property
     def config(self) -> Config:

@@ -50,6 +50,9 @@ def check_folders(layout: Layout, config: Config, known: Collection[str] = ()) -
             close = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
             hint = f" Did you mean {by_lower_case[close[0]]!r}?" if close else ""
             problems.append(f"{key}: the server has no folder {name!r}.{hint}")
+    for number, rule in enumerate(config.rules, 1):
+        if rule.folder and layout.role(rule.folder) in (Role.SENT, Role.ALL, Role.IGNORED):
+            problems.append(f"rules[{number}].folder: mail cannot be filed in {rule.folder!r}.")
     if problems:
         raise ConfigError("\n".join(problems), "Correct the name, or create the folder in your mail client.")
 

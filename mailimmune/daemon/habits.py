@@ -11,7 +11,6 @@ from mailimmune.sorting.layout import Role
 from mailimmune.sorting.lessons import INBOX, Evidence, Lesson
 from mailimmune.store.records import Message
 
-_KEPT_AFTER = DAY  # time to file or delete a message after reading it
 _UNCHALLENGED_AFTER = 3 * DAY
 _NEWEST = 2000
 
@@ -24,26 +23,34 @@ class ReadingHabit:
         self._now = time.time()
 
     def ignores(self, unread: Message) -> bool:
-        newer_read = sum(read > (unread.arrived, unread.id) for read in self._read)
-        return feedback.is_ignored(self._now - unread.arrived, newer_read)
+        return feedback.is_ignored(self._now - unread.arrived, self._newer_read(unread))
+
+    def keeps(self, message: Message) -> bool:
+        return message.read_at is not None and feedback.is_kept(
+            self._now - message.read_at, self._newer_read(message)
+        )
+
+    def _newer_read(self, message: Message) -> int:
+        return sum(read > (message.arrived, message.id) for read in self._read)
 
 
 def settle_habits(desk: Desk) -> None:
     candidates = [*_in_inbox(desk), *_where_we_put_it(desk)]
-    teach_all(desk, [(m, lesson) for m, new in candidates if (lesson := feedback.revised(m.lesson, new))])
+    teachings = [(m, lesson) for m, new in candidates if (lesson := feedback.revised(m.lesson, new))]
+    teach_all(desk, teachings, damped=False)
 
 
 def _in_inbox(desk: Desk) -> list[tuple[Message, Lesson]]:
     placements = {
         place.message: place for place in desk.store.placements.newest(INBOX, _NEWEST) if place.live
     }
-    habit, read_before = ReadingHabit(desk), time.time() - _KEPT_AFTER
+    habit = ReadingHabit(desk)
     lessons = []
     for message in desk.store.messages.get(placements).values():
         # Mail with no name is history outside the sample, or too old to say anything new.
         if message.home != INBOX or not message.named_at or message.unsorted or message.engaged:
             continue
-        if message.read_at and message.read_at <= read_before:
+        if habit.keeps(message):
             lessons.append((message, feedback.KEPT_IN_INBOX))
         elif (
             not message.read_at and Flags.SEEN not in placements[message.id].flags and habit.ignores(message)

@@ -76,7 +76,7 @@ class Keeper:
             upkeep.announce_troubles(self.desk)
 
     def finish_moves(self) -> None:
-        while not self._hands_off and self._mover.step(self._surveyor.unreadable):
+        while not self._hands_off and self._mover.step():
             self._surveyor.look_everywhere()
 
     def do(self, jobs: Collection[Job]) -> None:
@@ -95,5 +95,5 @@ class Keeper:
         return [
             *([] if desk.mailbox.abilities.can_move else [CANNOT_MOVE]),
             *(f"The folder {name!r} has gone from the server. Update {key}." for name, key in gone.items()),
-            *(f"The server will not open the folder {name!r}." for name in sorted(self._surveyor.unreadable)),
+            *(f"The server will not open the folder {name!r}." for name in sorted(desk.unreadable)),
         ]

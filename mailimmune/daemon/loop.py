@@ -107,7 +107,7 @@ class Loop:
     def _wait_out(self, error: UnreachableError | RefusedError, seconds: float) -> None:
         seconds = max(seconds, error.retry_after if isinstance(error, UnreachableError) else 0)
         log.warning("%s Trying again in %s.", error, spoken(seconds))
-        self.vitals.failed(error, final=False)
+        self.vitals.failed(error)
         deadline = time.monotonic() + seconds
         while not self._stopping and (left := deadline - time.monotonic()) > 0:
             # A restart would not bring the server back, so waiting as planned counts as progress.

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from mailimmune.batches import batched, grouped
 from mailimmune.daemon.desk import Desk
@@ -48,9 +48,13 @@ class Mover:
         self._desk = desk
         self._sent: dict[tuple[int, int], float] = {}  # each move is sent at most once on a connection
 
-    def step(self, unreadable: Collection[str]) -> bool:
+    def step(self) -> bool:
         """Take every pending move one step on. True asks for a survey, and then for another step."""
-        pending = [move for move in self._desk.store.journal.pending() if move.destination not in unreadable]
+        pending = [
+            move
+            for move in self._desk.store.journal.pending()
+            if move.destination not in self._desk.unreadable
+        ]
         findings = list(zip(pending, self._judge(pending), strict=True))
         removed = self._remove_surplus(findings)
         moved, failed, unsent = [], [], []

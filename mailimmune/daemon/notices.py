@@ -3,6 +3,7 @@
 import logging
 import shutil
 import subprocess
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from email.headerregistry import Address
 from email.message import EmailMessage
@@ -11,6 +12,8 @@ from email.utils import format_datetime, make_msgid
 from hashlib import blake2b
 
 from mailimmune.config.schema import Config
+from mailimmune.errors import MailimmuneError, SignInError, UnreachableError
+from mailimmune.imap.client import connect
 from mailimmune.imap.mailbox import Mailbox, RefusedError
 from mailimmune.sorting.lessons import INBOX
 from mailimmune.text import printable
@@ -25,14 +28,12 @@ def notice_domain(config: Config) -> str:
     return f"{blake2b(config.imap.user.encode(), digest_size=6).hexdigest()}.mailimmune.invalid"
 
 
-def post(
-    mailbox: Mailbox, config: Config, now: float, subject: str, text: str, html: str | None = None
-) -> None:
+def post(mailbox: Mailbox, config: Config, subject: str, text: str, html: str | None = None) -> None:
     message = EmailMessage(SMTP)
     message["From"] = Address("mailimmune", "mailimmune", "mailimmune.invalid")
     message["To"] = "undisclosed-recipients:;"
     message["Subject"] = printable(subject)
-    message["Date"] = format_datetime(datetime.fromtimestamp(now, UTC).astimezone())
+    message["Date"] = format_datetime(datetime.now(UTC).astimezone())
     message["Message-ID"] = make_msgid(domain=notice_domain(config))
     message["Auto-Submitted"] = "auto-generated"  # RFC 3834
     message.set_content(text, cte="quoted-printable")
@@ -41,14 +42,23 @@ def post(
     mailbox.append(INBOX, message.as_bytes())
 
 
-def announce(mailbox: Mailbox, config: Config, now: float, subject: str, text: str) -> None:
+def announce(mailbox: Mailbox, config: Config, subject: str, text: str) -> None:
     try:
-        post(mailbox, config, now, f"mailimmune: {subject}", text)
+        post(mailbox, config, subject, text)
     except RefusedError:
-        alert(config.daemon.notify_command, f"mailimmune: {subject}", text)
+        _alert(config.daemon.notify_command, subject, text)
 
 
-def alert(command: str | None, subject: str, text: str) -> None:
+def announce_failure(name: str, config: Config | None, error: MailimmuneError) -> None:
+    subject = f"mailimmune is not sorting {name}"
+    if config and not isinstance(error, SignInError | UnreachableError):
+        with suppress(MailimmuneError), closing(connect(config)) as mailbox:
+            post(mailbox, config, subject, str(error))
+            return
+    _alert(config.daemon.notify_command if config else None, subject, str(error))
+
+
+def _alert(command: str | None, subject: str, text: str) -> None:
     """The text goes by standard input or as an argument, and never through a shell."""
     text = printable(text)
     if command:

@@ -29,8 +29,7 @@ def run_mailbox(name: str, *, once: bool, dry_run: bool, preview: bool, progress
     vitals = Vitals(name, once=once, keep_record=not dry_run)
     try:
         with suppress(_Interrupted), _stopped_by_signals() as on_stop:
-            config = load_config(name)
-            vitals.notify_command = config.daemon.notify_command
+            config = vitals.config = load_config(name)
             if preview or dry_run:
                 config = config.model_copy(
                     update={"daemon": config.daemon.model_copy(update={"preview": True})}
@@ -49,7 +48,7 @@ def run_mailbox(name: str, *, once: bool, dry_run: bool, preview: bool, progress
             f"It stopped on an error: {error!r}.", "See its log, and the free disk space."
         )
         if not is_running(name):  # a second start with a broken config says nothing about the first
-            vitals.failed(error if isinstance(error, MailimmuneError) else unexpected, final=True)
+            vitals.failed(error if isinstance(error, MailimmuneError) else unexpected)
         raise
     systemd.notify("STOPPING=1")
 

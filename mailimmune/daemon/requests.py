@@ -13,6 +13,7 @@ from mailimmune.daemon.keeper import Keeper
 from mailimmune.daemon.lock import is_running, ownership, ring_bell
 from mailimmune.errors import MailimmuneError, StateError, UnreachableError
 from mailimmune.imap.client import connect
+from mailimmune.store.controls import Request
 from mailimmune.store.database import open_store, visit_store
 
 _POLL_SECONDS = 0.03
@@ -22,7 +23,9 @@ _STALE_SECONDS = 600  # a request this old was given up on, and must not surpris
 def ask(config: Config, action: str, progress: Progress = no_progress, **arguments: Any) -> Any:
     if is_running(config.name) and (reply := _ask_daemon(config.name, action, arguments)):
         if "problem" in reply:
-            raise MailimmuneError(reply["problem"], reply["remedy"])
+            raise (UnreachableError if reply.get("offline") else MailimmuneError)(
+                reply["problem"], reply["remedy"]
+            )
         return reply["result"]
     with ownership(config.name, config.imap.account_key), open_store(database_path(config.name)) as store:
         learner = Learner(config, store)
@@ -56,19 +59,25 @@ def answer_requests(learner: Learner, keeper: Keeper | None) -> None:
     """`keeper` is None while the server cannot be reached."""
     store = learner.store
     for request in store.requests.unanswered():
-        try:
-            if request.time < time.time() - _STALE_SECONDS:
-                raise MailimmuneError("The daemon did not get to this in time.", "Try again.")
-            if request.action in actions.OFFLINE:
-                result = actions.OFFLINE[request.action](learner, **request.arguments)
-            elif keeper and request.action in actions.ONLINE:
-                result = actions.ONLINE[request.action](keeper, **request.arguments)
-            else:
-                raise MailimmuneError("The daemon cannot reach the server.", "See `mailimmune status`.")
-            request.reply = {"result": result}
-        except (UnreachableError, StateError):
-            raise
-        except MailimmuneError as error:
-            request.reply = {"problem": error.problem, "remedy": error.remedy}
+        request.reply = _answer(request, learner, keeper)
         with store.transaction():
             store.requests.save([request])
+
+
+def _answer(request: Request, learner: Learner, keeper: Keeper | None) -> dict[str, Any]:
+    if request.time < time.time() - _STALE_SECONDS:
+        return {"problem": "The daemon did not get to this in time.", "remedy": "Try again."}
+    if request.action in actions.OFFLINE:
+        return {"result": actions.OFFLINE[request.action](learner, **request.arguments)}
+    if keeper is None:
+        return {
+            "problem": "The daemon cannot reach the server.",
+            "remedy": "See `mailimmune status`.",
+            "offline": True,
+        }
+    try:
+        return {"result": actions.ONLINE[request.action](keeper, **request.arguments)}
+    except (UnreachableError, StateError):
+        raise
+    except MailimmuneError as error:
+        return {"problem": error.problem, "remedy": error.remedy}

@@ -12,6 +12,7 @@ from mailimmune.imap.mailbox import FolderStatus, RefusedError
 from mailimmune.sorting.layout import Role
 from mailimmune.sorting.lessons import INBOX
 from mailimmune.store.controls import Fact
+from mailimmune.store.keys import key_of
 from mailimmune.store.records import Folder, Outcome, Placement
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,13 @@ class Surveyor:
         self._may_create = may_create
         self._copies_may_be_moves = False
         self.last_look: float = desk.store.facts[Fact.LOOKED_AT] or time.time()
-        self.unreadable: set[str] = set()
+        # Some providers give every account's folders the same UIDVALIDITY.
+        account = key_of(f"{desk.config.imap.user}@{desk.config.imap.host}".lower())
+        if desk.store.facts[Fact.ACCOUNT] != account:
+            with desk.store.transaction():
+                for name in desk.store.folders.by_name():
+                    self._forget_folder(name)
+                desk.store.facts[Fact.ACCOUNT] = account
 
     def glance(self) -> None:
         """Costs one round trip unless something has changed."""
@@ -44,8 +51,8 @@ class Surveyor:
         for name in desk.store.folders.by_name().keys() - set(names):
             log.info("The folder %r has gone.", name)
             with desk.store.transaction():
-                self._forget_contents(name)
-                desk.store.folders.remove(name)
+                self._forget_folder(name)
+        desk.unreadable &= set(names)
         self._survey(names, thorough)
 
     def _survey(self, names: Collection[str], thorough: bool) -> bool:
@@ -67,8 +74,8 @@ class Surveyor:
                 if folder.name == INBOX:
                     raise
                 failed.add(folder.name)
-        newly_failed = failed - self.unreadable
-        self.unreadable = (self.unreadable - set(names)) | failed
+        newly_failed = failed - desk.unreadable
+        desk.unreadable = (desk.unreadable - set(names)) | failed
 
         known = desk.store.messages.by_fingerprint({sighting.fingerprint for sighting in changes.arrivals})
         suspects = self._doubled() if thorough or self._copies_may_be_moves else set()
@@ -95,18 +102,20 @@ class Surveyor:
                 name, now.uidvalidity, now.uidnext, now.uidnext, now.messages, now.unseen, now.modseq
             )
             for name, now in statuses.items()
-            if name not in folders or folders[name].uidvalidity != now.uidvalidity
+            if name not in folders
+            or folders[name].uidvalidity != now.uidvalidity
+            or folders[name].uidnext > now.uidnext
         }
         if fresh:
             with store.transaction():
                 for name in fresh.keys() & folders.keys():
                     log.info("The server has renumbered %r; reading it again.", name)
-                    self._forget_contents(name)
+                    self._forget_folder(name)
                 store.folders.save(fresh.values())
                 store.facts[Fact.LOOKED_AT] = self.last_look
         return [fresh.get(name) or folders[name] for name in statuses]
 
-    def _forget_contents(self, name: str) -> None:
+    def _forget_folder(self, name: str) -> None:
         """Our moves to or from there can no longer be traced, so wherever that mail turns up is no lesson."""
         store = self._desk.store
         lost = [move for move in store.journal.pending() if name in (move.source, move.destination)]
@@ -117,6 +126,7 @@ class Surveyor:
         store.verdicts.conclude(messages, Outcome.FAILED, among=[Outcome.MOVING])
         store.journal.close(lost)
         store.placements.clear(name)
+        store.folders.remove(name)
 
     def _doubled(self) -> set[int]:
         """A client that moves by COPY marks the original \\Deleted a moment later, which changes no count."""

@@ -22,14 +22,16 @@ _FULL_WEIGHT = 100
 _AT_ONCE = 10 * MINUTE  # clients move a large selection in pieces
 
 
-def teach_all(desk: Desk, teachings: Sequence[Teaching], alongside: Callable[[], None] | None = None) -> None:
+def teach_all(
+    desk: Desk, teachings: Sequence[Teaching], *, damped: bool, alongside: Callable[[], None] | None = None
+) -> None:
     """`alongside` makes the writes that must commit together with the lessons."""
     if not teachings and not alongside:
         return
     store, learner, now = desk.store, desk.learner, time.time()
-    chosen = _sampled(teachings, store.messages.count_corrected(now - _AT_ONCE))
+    chosen = _sampled(teachings, store.messages.count_corrected(now - _AT_ONCE)) if damped else teachings
     mail = read_at_home(desk, [message for message, _ in chosen]).mail
-    chosen = [(message, lesson) for message, lesson in chosen if message.id in mail]
+    chosen = sorted((teaching for teaching in chosen if teaching[0].id in mail), key=_arrival)
     verdicts = store.verdicts.of(mail)
     with learner.learning():
         # What the user has contradicted goes, whether or not the message is in the sample.
@@ -57,13 +59,10 @@ def _sampled(teachings: Sequence[Teaching], corrected_lately: int) -> list[Teach
     chosen: list[Teaching] = []
     for lesson, group in grouped(teachings, lambda teaching: teaching[1]).items():
         newest = sorted(group, key=_arrival)[-_SAMPLE:]
-        if lesson.evidence is Evidence.DRAG:
-            crowd = len(newest) + corrected_lately
-        else:
-            crowd = len(newest) if lesson.evidence in (*BY_HAND, Evidence.EXPLICIT, Evidence.DELIVERED) else 0
+        crowd = len(newest) + (corrected_lately if lesson.evidence is Evidence.DRAG else 0)
         weight = _FULL_WEIGHT / max(_FULL_WEIGHT, crowd)
         chosen += [(message, replace(lesson, weight=weight)) for message, _ in newest]
-    return sorted(chosen, key=_arrival)
+    return chosen
 
 
 def _arrival(teaching: Teaching) -> tuple[float, int]:

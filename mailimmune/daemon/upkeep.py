@@ -49,7 +49,7 @@ def post_digest_if_due(desk: Desk) -> None:
     if settings.enabled and not digest.is_empty:
         text, html = (render(f"digest.{kind}", digest=digest) for kind in ("txt", "html"))
         try:
-            notices.post(desk.mailbox, desk.config, now, digest.subject, text, html)
+            notices.post(desk.mailbox, desk.config, digest.subject, text, html)
         except RefusedError as error:
             log.warning("The digest could not be put in the inbox. %s", error)
     with store.transaction():
@@ -62,17 +62,17 @@ def announce_troubles(desk: Desk) -> None:
     store, name = desk.store, desk.config.name
     troubles = {}
     if reason := store.facts[Fact.BRAKE]:
-        troubles["sorting has stopped"] = (
+        troubles["mailimmune: sorting has stopped"] = (
             f"The brake has tripped: {reason}. New mail stays in the inbox.\n\n"
             f"See what it moved:   mailimmune log {name} --moved\n"
             f"Move that mail back: mailimmune undo {name} --since 1d\n"
             f"Carry on sorting:    mailimmune resume {name}\n"
         )
     if refusal := store.facts[Fact.REFUSAL]:
-        troubles["mail could not be moved"] = f"{refusal['text']} Nothing is lost."
+        troubles["mailimmune: mail could not be moved"] = f"{refusal['text']} Nothing is lost."
     told = store.facts[Fact.ANNOUNCED] or []
     if told != list(troubles):
         for subject in troubles.keys() - told:
-            notices.announce(desk.mailbox, desk.config, time.time(), subject, troubles[subject])
+            notices.announce(desk.mailbox, desk.config, subject, troubles[subject])
         with store.transaction():
             store.facts[Fact.ANNOUNCED] = list(troubles)

@@ -1,12 +1,14 @@
 """Report each sync and each failure: to `status`, to systemd, and when it lasts, to the user."""
 
 import logging
+import sys
 import time
 
+from mailimmune.config.schema import Config
 from mailimmune.daemon import notices, systemd
 from mailimmune.daemon.health import Health, read_health, write_health
 from mailimmune.durations import MINUTE
-from mailimmune.errors import MailimmuneError
+from mailimmune.errors import ConfigError, MailimmuneError, SignInError, StateError
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +20,7 @@ _LASTING = 30 * MINUTE
 
 class Vitals:
     def __init__(self, name: str, *, once: bool, keep_record: bool) -> None:
-        self.notify_command: str | None = None
+        self.config: Config | None = None  # once it has been read
         self._name = name
         self._once = once
         self._keep_record = keep_record
@@ -41,18 +43,18 @@ class Vitals:
         recent = _RECENT_FOR_CRON if self._once else _RECENT_FOR_DAEMON
         self._record(Health(now, now + recent, preview=preview, warnings=warnings))
 
-    def failed(self, error: MailimmuneError, *, final: bool) -> None:
+    def failed(self, error: MailimmuneError) -> None:
         now, health = time.time(), self._health
         health.problem, health.remedy = error.problem, error.remedy
         health.failing_since = health.failing_since or now
         systemd.notify(f"STATUS={error}")
-        # Whoever starts it for the first time, or from cron, sees its output.
-        lasting = now - health.failing_since >= _LASTING or (
-            final and not self._once and self.has_ever_synced
-        )
+        # systemd does not restart after these. Whoever runs it by hand or from cron sees its output.
+        final = isinstance(error, ConfigError | SignInError | StateError)
+        unwatched = self.has_ever_synced and not self._once and not sys.stderr.isatty()
+        lasting = (final and unwatched) or now - health.failing_since >= _LASTING
         if lasting and self._keep_record and not health.announced:
             health.announced = True
-            notices.alert(self.notify_command, f"mailimmune is not sorting {self._name}", str(error))
+            notices.announce_failure(self._name, self.config, error)
         self._record(health)
 
     def _record(self, health: Health) -> None:

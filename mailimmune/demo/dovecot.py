@@ -4,11 +4,12 @@ import grp
 import os
 import pwd
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Self
@@ -120,7 +121,9 @@ class Dovecot:
             (self.home / "dovecot.conf").write_text(self._config())
             with output.open("wb") as log:
                 command = [str(self._program), "-F", "-c", str(self.home / "dovecot.conf")]
-                process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+                process = subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=0
+                )
             if self._comes_up(process):
                 return process
             _stop(process)
@@ -159,9 +162,7 @@ class Dovecot:
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
-    process.terminate()
-    try:
-        process.wait(_START_SECONDS)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()
+    """An orderly stop waits for its helpers for many seconds, and there is nothing here to save."""
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -61,10 +61,20 @@ def decide(
     if safeguard := _safeguard(mail, circumstances):
         return Decision(topic, safeguard, when_read=topic is not None)
     if assessment.set_aside:
-        return Decision(policy.later, "it is like mail that you set aside", by_engine=True)
+        return Decision(policy.later, _why_set_aside(assessment), by_engine=True)
     if topic:
         return Decision(topic, f"it is like mail in {topic}", topic in policy.file_when_read, by_engine=True)
+    if assessment.precedent == INBOX:
+        return Decision(None, "it is like a message that you moved to the inbox", by_engine=True)
     return Decision(None, "it is not clearly like mail that you set aside or file", by_engine=True)
+
+
+def _why_set_aside(assessment: Assessment) -> str:
+    if assessment.kind:
+        return f"you accepted the suggestion to set aside {assessment.kind}"
+    if assessment.precedent == LATER:
+        return "it is much like a message that you set aside yourself"
+    return "it is like mail that you set aside"
 
 
 def _by_rule(rule: Rule, circumstances: Circumstances, policy: Policy) -> Decision:

@@ -19,6 +19,7 @@ _ARCHIVES = (Role.ARCHIVE, Role.ALL, Role.OTHER)
 MANY_READ_SINCE = 50
 _FEW_READ_SINCE = 3
 _IGNORED_AFTER = 3 * DAY
+_KEPT_AFTER = DAY  # time to file or delete a message after reading it
 
 # Which of a message's folders counts. A topic label says more than the inbox label, which beats Later.
 _PRECEDENCE = (Role.TOPIC, Role.INBOX, Role.LATER, Role.OTHER, Role.JUNK, Role.TRASH, Role.ARCHIVE, Role.ALL)
@@ -81,6 +82,11 @@ def lesson_of_history(folder: str, layout: Layout, *, unread: bool, ignored: boo
 
 def is_ignored(age: float, newer_read: int) -> bool:
     return newer_read >= MANY_READ_SINCE or (newer_read >= _FEW_READ_SINCE and age >= _IGNORED_AFTER)
+
+
+def is_kept(since_reading: float, newer_read: int) -> bool:
+    """It settles no later than ignoring does, or a busy day would show only the mail that was ignored."""
+    return newer_read >= MANY_READ_SINCE or since_reading >= _KEPT_AFTER
 
 
 def revised(old: Lesson | None, new: Lesson) -> Lesson | None:

@@ -11,6 +11,7 @@ from mailimmune.store.tables import facts, requests
 
 
 class Fact(StrEnum):
+    ACCOUNT = "account"
     ENGINE = "engine"
     STUDIED = "studied"  # the folders whose history has been sampled, with their roles then
     FOLDERS_SEEN = "folders seen"

@@ -38,7 +38,7 @@ def test_paths_start_beside_the_config():
 
 
 def test_every_problem_is_reported_with_its_key():
-    text = '[imap]\nhots = "x"\nuser = "me"\nport = 70000\n[engine]\nmax_cell = 1\n[[rules]]\nsender = "a@example.org"\n'
+    text = '[imap]\nhots = "x"\nuser = "me"\nport = 70000\n[engine]\nmax_cell = 1\n[[rules]]\nlist = "a"\n'
     report = problems(text)
     for expected in (
         "imap.host: missing",

@@ -156,5 +156,5 @@ def test_nothing_is_lost_doubled_learned_twice_or_moved_against_the_user(abiliti
     machine = type("History", (History,), {"abilities": abilities})
     run_state_machine_as_test(
         machine,
-        settings=settings(max_examples=int(__import__("os").environ.get("N", 40)), stateful_step_count=30),
+        settings=settings(max_examples=40, stateful_step_count=30),
     )

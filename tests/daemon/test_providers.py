@@ -110,7 +110,7 @@ def test_mail_that_falls_out_of_yahoos_window_and_comes_back_is_no_move(scene):
     proxy, lowest = scene.behind_proxy(), [11]
 
     def window(line):
-        if line.startswith(b"* SEARCH") and b"INBOX" in proxy.sent(b"EXAMINE")[-1]:
+        if line.startswith(b"* SEARCH") and b"MODSEQ" not in line and b"INBOX" in proxy.sent(b"EXAMINE")[-1]:
             return (
                 b" ".join([b"* SEARCH", *(uid for uid in line.split()[2:] if int(uid) >= lowest[0])])
                 + b"\r\n"

@@ -12,7 +12,7 @@ class CutError(Exception):
 
 
 class Proxy:
-    """`on_command(line, answer)` and `on_reply(line)` return what to pass on; `answer` speaks for the server."""
+    """`on_command(line, answer)` and `on_reply(line)` return what to pass on. `answer` replies at once."""
 
     def __init__(self, upstream_port, delay=0.0):
         self.on_command = lambda line, answer: line

@@ -1,6 +1,7 @@
 """One user's mailbox on a real server, their mail client, and mailimmune configured for it."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -22,11 +23,11 @@ from tests.support.user import MailClient, message_id
 HISTORY = {"INBOX": ("personal", "work"), "Later": ("promotions",), "Receipts": ("receipts",)}
 
 
-def eventually(condition, seconds=40):
+def eventually(condition, seconds=40, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 
@@ -41,6 +42,8 @@ def with_headers(raw, **headers):
 
 
 class Scene:
+    program = (sys.executable, "-m", "mailimmune")
+
     def __init__(self, server, *, prefix="", password="secret", name="home", seed=1):
         self.server = server
         self.name = name
@@ -84,14 +87,16 @@ class Scene:
     def arrives(self, kind, sender=None, **options):
         return self.user.deliver(self.letters.write(kind, sender=sender), **options)
 
-    def drop(self, raws, folder="INBOX", read=False):
-        """Many at once, straight into the Maildir."""
-        raws = list(raws)
+    def drop(self, raws, folder="INBOX", read=False, days=0):
+        """Many at once, straight into the Maildir, dated evenly over the last `days`."""
+        raws, now = list(raws), time.time()
         maildir = self.server.maildir(self.login) / ("" if folder == "INBOX" else f".{folder}")
-        for number, raw in enumerate(raws):
-            draft = maildir / "tmp" / f"{time.time_ns()}.M{number}.test"
+        for number, raw in enumerate(raws, 1):
+            arrived = now - days * DAY * (1 - number / len(raws))
+            draft = maildir / "tmp" / f"{int(arrived)}.M{number}P{time.time_ns()}.test"
             draft.write_bytes(raw)
             draft.chmod(0o644)
+            os.utime(draft, (arrived, arrived))
             draft.rename(maildir / "cur" / f"{draft.name}:2,S" if read else maildir / "new" / draft.name)
         return raws
 
@@ -137,7 +142,7 @@ class Scene:
         self.log = state_dir(self.name).parent.parent / f"{self.name}.log"
         self.log.parent.mkdir(parents=True, exist_ok=True)
         with self.log.open("ab") as log:
-            command = [sys.executable, "-m", "mailimmune", "run", self.name, *arguments]
+            command = [*self.program, "run", self.name, *arguments]
             return subprocess.Popen(command, stdout=log, stderr=log, **options)
 
     @contextmanager

@@ -1,0 +1,1 @@
+"""The running daemon, over a Dovecot on loopback."""
