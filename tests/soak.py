@@ -1,4 +1,4 @@
-"""`make soak`: deliveries and user moves, while the daemon is killed and its connection cut. Not run in CI."""
+"""`make soak`: deliveries and user moves, while the daemon is killed and its connection cut."""
 
 import os
 import random

@@ -15,7 +15,7 @@ from benchmarks.bench import Bench, machine, table
 from benchmarks.daemon.rig import MEGABYTE, command, idle_cost, mailbox, samples, server, timed
 from mailimmune.batches import grouped
 from mailimmune.config.paths import database_path, state_dir
-from mailimmune.daemon.status import gather_status
+from mailimmune.errands.status import gather_status
 from mailimmune.store.database import visit_store
 from tests.support.scene import Scene, eventually
 
@@ -52,7 +52,7 @@ class _Mail:
 
 
 def _bare_fetch(scene: Scene) -> tuple[float, int]:
-    """Record a first start, which also builds Dovecot's indexes, and send its commands again with no client."""
+    """Record a first start, which also builds Dovecot's indexes, and time its commands with no client."""
     proxy = scene.behind_proxy()
     command(scene, "run", "--once")
     scene.configure(imap={"port": scene.server.port})

@@ -146,7 +146,7 @@ def _first_sign_in(
 
 def _show_folders(mailbox: "Mailbox", config: "Config", propose: bool) -> tuple[list[str], list[str]]:
     """Lists every folder. Returns those proposed as topics, and all that could be one, in numbered order."""
-    from mailimmune.daemon.folders import check_folders, read_layout
+    from mailimmune.daemon.watching.folders import check_folders, read_layout
     from mailimmune.imap.mailbox import CANNOT_MOVE
 
     layout = read_layout(mailbox, config)

@@ -64,7 +64,7 @@ class Source:
 
     def _from_server(self) -> tuple["Recording", EngineSettings]:
         from mailimmune.config.load import load_config
-        from mailimmune.daemon.first_look import recorded_mail
+        from mailimmune.errands.first_look import recorded_mail
         from mailimmune.evaluation.recording import in_memory
 
         if self.later or self.skip:

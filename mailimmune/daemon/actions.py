@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from mailimmune.daemon import mover, sorter
 from mailimmune.daemon.desk import Learner, at_home
 from mailimmune.daemon.keeper import Job, Keeper
+from mailimmune.daemon.moving import mover, sorter
 from mailimmune.daemon.reading import read_at_home
 from mailimmune.errors import MailimmuneError
 from mailimmune.imap.mailbox import CANNOT_MOVE

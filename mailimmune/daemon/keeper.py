@@ -3,14 +3,16 @@
 from collections.abc import Callable, Collection
 from enum import Enum, auto
 
-from mailimmune.daemon import history, sorter, upkeep
-from mailimmune.daemon.backfill import Backfill
-from mailimmune.daemon.corrections import learn_from_user
+from mailimmune.daemon import upkeep
 from mailimmune.daemon.desk import Desk, Learner
-from mailimmune.daemon.folders import check_folders, missing_folders, read_layout
-from mailimmune.daemon.habits import settle_habits
-from mailimmune.daemon.mover import Mover
-from mailimmune.daemon.survey import Surveyor
+from mailimmune.daemon.learning import history
+from mailimmune.daemon.learning.corrections import learn_from_user
+from mailimmune.daemon.learning.habits import settle_habits
+from mailimmune.daemon.moving import sorter
+from mailimmune.daemon.moving.mover import Mover
+from mailimmune.daemon.watching.backfill import Backfill
+from mailimmune.daemon.watching.folders import check_folders, missing_folders, read_layout
+from mailimmune.daemon.watching.survey import Surveyor
 from mailimmune.imap.mailbox import CANNOT_MOVE, Mailbox
 from mailimmune.store.controls import Fact
 

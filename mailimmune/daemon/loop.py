@@ -12,8 +12,8 @@ from queue import SimpleQueue
 from mailimmune.config.schema import Config
 from mailimmune.daemon import systemd
 from mailimmune.daemon.desk import Learner
-from mailimmune.daemon.history import Progress
 from mailimmune.daemon.keeper import Job, Keeper
+from mailimmune.daemon.learning.history import Progress
 from mailimmune.daemon.lock import Bell
 from mailimmune.daemon.requests import answer_requests
 from mailimmune.daemon.schedule import timed_jobs

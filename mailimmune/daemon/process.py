@@ -9,7 +9,7 @@ from mailimmune.config.paths import database_path
 from mailimmune.config.schema import Config
 from mailimmune.daemon import systemd
 from mailimmune.daemon.desk import Learner
-from mailimmune.daemon.history import Progress
+from mailimmune.daemon.learning.history import Progress
 from mailimmune.daemon.lock import Bell, is_running, ownership
 from mailimmune.daemon.loop import Loop
 from mailimmune.daemon.vitals import Vitals

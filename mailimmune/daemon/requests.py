@@ -8,8 +8,8 @@ from mailimmune.config.paths import database_path
 from mailimmune.config.schema import Config
 from mailimmune.daemon import actions
 from mailimmune.daemon.desk import Learner
-from mailimmune.daemon.history import Progress, no_progress
 from mailimmune.daemon.keeper import Keeper
+from mailimmune.daemon.learning.history import Progress, no_progress
 from mailimmune.daemon.lock import is_running, ownership, ring_bell
 from mailimmune.errors import MailimmuneError, StateError, UnreachableError
 from mailimmune.imap.client import connect

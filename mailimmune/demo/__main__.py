@@ -10,9 +10,9 @@ import click
 from mailimmune.antigen.envelope import read_envelope
 from mailimmune.cli import main as mailimmune
 from mailimmune.cli.common import echo_table
-from mailimmune.daemon.status import gather_status
 from mailimmune.demo.letters import Letters, senders
 from mailimmune.demo.stage import NAME, set_stage
+from mailimmune.errands.status import gather_status
 from mailimmune.errors import MailimmuneError
 from mailimmune.imap.mailbox import Mailbox
 from mailimmune.sorting.lessons import INBOX, LATER

@@ -13,7 +13,7 @@ from mailimmune.config.load import load_config
 from mailimmune.config.paths import config_path, write_private
 from mailimmune.config.sample import commented_config
 from mailimmune.config.schema import Config
-from mailimmune.daemon.history import no_progress
+from mailimmune.daemon.learning.history import no_progress
 from mailimmune.daemon.loop import Loop
 from mailimmune.daemon.process import open_loop
 from mailimmune.daemon.vitals import Vitals
@@ -64,8 +64,10 @@ def set_stage(topics: list[str], in_memory: bool) -> Iterator[Stage]:
         dovecot = None if in_memory or not find_dovecot() else stack.enter_context(Dovecot(tls=False))
         imap = {"host": Dovecot.host, "security": "none", "user": NAME, "password_command": "echo demo"}
         port = {"port": dovecot.port} if dovecot else {}
-        tables = {"folders": {"topics": topics}, "daemon": {"scan_seconds": 1}}
-        write_private(config_path(NAME), commented_config({"imap": {**imap, **port}, **tables}))
+        text = commented_config(
+            {"imap": {**imap, **port}, "folders": {"topics": topics}, "daemon": {"scan_seconds": 1}}
+        )
+        write_private(config_path(NAME), text)
         config = load_config(NAME)
         if dovecot:
             dovecot.add_user(NAME, "demo")

@@ -172,8 +172,10 @@ class ImapMailbox:
                 uidvalidity = self._select(folder, writable)
                 if uidvalidity != self._uidvalidity.setdefault(folder, uidvalidity):
                     raise RefusedError(f"The server has renumbered {folder}.", "It will be read again.")
-                self._view_is_fresh = True
+            # After a failure the view may hold messages that are gone.
+            self._view_is_fresh = False
             yield self._client
+            self._view_is_fresh = True
 
     def _select(self, folder: str, writable: bool) -> int:
         """Selecting another folder expunges nothing, unlike CLOSE (RFC 3501 6.4.2)."""

@@ -62,6 +62,7 @@ def start_idle(client: IMAPClient) -> bool:
     tag = client._idle_tag = imap._command("IDLE")
     news = False
     while imap._get_response() is not None:
+        imap._check_bye()
         if refusal := imap.tagged_commands[tag]:
             raise IMAPClientError(str(refusal[1]))
         news = True

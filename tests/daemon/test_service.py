@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from mailimmune.cli import main
 from mailimmune.config.paths import config_path, state_dir
-from mailimmune.daemon import service
+from mailimmune.errands import service
 from mailimmune.errors import ConfigError, MailimmuneError, SignInError, StateError
 
 needs_analyzer = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")

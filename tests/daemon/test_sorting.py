@@ -6,7 +6,7 @@ import pytest
 from imapclient import DELETED, FLAGGED, SEEN
 
 from mailimmune.config.paths import state_dir
-from mailimmune.daemon import history
+from mailimmune.daemon.learning import history
 from mailimmune.durations import DAY
 from tests.support import servers
 from tests.support.scene import HISTORY, letter

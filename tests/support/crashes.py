@@ -7,7 +7,7 @@ from itertools import count
 
 from sqlalchemy import Connection
 
-from mailimmune.daemon.history import no_progress
+from mailimmune.daemon.learning.history import no_progress
 from mailimmune.daemon.process import run_mailbox
 
 CHANGING_COMMANDS = ("MOVE", "COPY", "STORE", "EXPUNGE")

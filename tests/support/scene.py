@@ -75,9 +75,9 @@ class Scene:
         self.user.create(*history)
         self.configure(folders={"topics": [name for name in history if name not in ("INBOX", "Later")]})
         for turn in range(each):
-            for folder, kinds in history.items():
+            for position, (folder, kinds) in enumerate(history.items()):
                 raw = self.letters.write(kinds[turn % len(kinds)])
-                self.user.deliver(raw, folder, [SEEN], age=3 * DAY + (each - turn) * 6 * HOUR)
+                self.user.deliver(raw, folder, [SEEN], age=3 * DAY + (each - turn) * 6 * HOUR - position * 60)
         return self
 
     def trained(self, history=HISTORY):

@@ -4,9 +4,9 @@ import time
 from collections import Counter
 
 from mailimmune.batches import grouped
-from mailimmune.daemon.changes import Changes
 from mailimmune.daemon.desk import Desk
-from mailimmune.daemon.sightings import Sighting, record
+from mailimmune.daemon.watching.changes import Changes
+from mailimmune.daemon.watching.sightings import Sighting, record
 from mailimmune.durations import DAY
 from mailimmune.sorting.feedback import NOWHERE, choose_home
 from mailimmune.sorting.flags import Flags

@@ -11,10 +11,10 @@ from mailimmune.auth.credentials import names_a_secret
 from mailimmune.config.load import load_config
 from mailimmune.config.paths import config_path, database_path, state_dir
 from mailimmune.config.schema import Config
-from mailimmune.daemon import service
-from mailimmune.daemon.folders import check_folders, read_layout
 from mailimmune.daemon.lock import is_running
-from mailimmune.daemon.status import gather_status
+from mailimmune.daemon.watching.folders import check_folders, read_layout
+from mailimmune.errands import service
+from mailimmune.errands.status import gather_status
 from mailimmune.errors import ConfigError, MailimmuneError
 from mailimmune.imap.client import connect
 from mailimmune.imap.mailbox import CANNOT_MOVE, Abilities, Mailbox

@@ -7,12 +7,12 @@ from contextlib import closing, contextmanager
 from mailimmune.batches import batched
 from mailimmune.config.paths import database_path
 from mailimmune.config.schema import Config
-from mailimmune.daemon import history
-from mailimmune.daemon.deciding import Decider
 from mailimmune.daemon.desk import Desk, Learner, at_home, load_model
 from mailimmune.daemon.keeper import Keeper
+from mailimmune.daemon.learning import history
+from mailimmune.daemon.moving.deciding import Decider
+from mailimmune.daemon.moving.sorter import may_be_sorted
 from mailimmune.daemon.reading import Reading
-from mailimmune.daemon.sorter import may_be_sorted
 from mailimmune.imap.client import connect
 from mailimmune.sorting.flags import Flags
 from mailimmune.sorting.layout import Role
@@ -63,6 +63,7 @@ def _judge(desk: Desk, fold: list[Message], backlog: list[Message]) -> Iterator[
     for message in (*fold, *(message for message in backlog if reads_mail and not message.read_at)):
         if message.lesson and message.lesson.evidence is Evidence.HISTORY:
             model.withdraw(message.id)
+    model.calibrate()
     for batch in batched(fold, history.BATCH):
         placements = desk.store.placements.of(message.id for message in batch)
         places = {m.id: place for m in batch if (place := at_home(m, placements[m.id]))}

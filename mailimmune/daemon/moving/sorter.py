@@ -4,9 +4,9 @@ import logging
 import time
 from collections.abc import Iterable, Mapping, Sequence
 
-from mailimmune.daemon import mover
-from mailimmune.daemon.deciding import Decider, hindrance_to
 from mailimmune.daemon.desk import Desk, at_home
+from mailimmune.daemon.moving import mover
+from mailimmune.daemon.moving.deciding import Decider, hindrance_to
 from mailimmune.daemon.reading import Reading
 from mailimmune.durations import DAY
 from mailimmune.reports.wording import verdict_line

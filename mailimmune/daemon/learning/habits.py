@@ -3,7 +3,7 @@
 import time
 
 from mailimmune.daemon.desk import Desk
-from mailimmune.daemon.teaching import teach_all
+from mailimmune.daemon.learning.teaching import teach_all
 from mailimmune.durations import DAY
 from mailimmune.sorting import feedback
 from mailimmune.sorting.flags import Flags

@@ -4,7 +4,7 @@ import logging
 import time
 
 from mailimmune.daemon.desk import Desk, at_home
-from mailimmune.daemon.teaching import Teaching, teach_all
+from mailimmune.daemon.learning.teaching import Teaching, teach_all
 from mailimmune.durations import DAY
 from mailimmune.sorting import feedback
 from mailimmune.sorting.flags import Flags, is_engaged

@@ -103,20 +103,28 @@ class Mover:
         return findings
 
     def _send(self, moves: list[Move]) -> None:
-        mailbox = self._desk.mailbox
         for (source, destination), group in grouped(
             moves, lambda move: (move.source, move.destination)
         ).items():
-            sent_at = time.time()
             try:
-                if uids := self._still_to_move(source, group):
-                    (mailbox.move if mailbox.abilities.move else mailbox.copy)(source, uids, destination)
-                    self._note_refusal(None)
+                if self._send_batch(source, self._still_to_move(source, group), destination):
+                    self._sent |= dict.fromkeys(map(_key, group), time.time())
             except RefusedError as error:
-                sent_at = 0  # whatever the next look finds undone has failed
+                self._sent |= dict.fromkeys(map(_key, group), 0)  # what the next look finds undone has failed
                 self._note_refusal(f"Mail could not be moved to {destination}. {error}")
-            self._sent |= dict.fromkeys(map(_key, group), sent_at)
             self._desk.pulse()
+
+    def _send_batch(self, source: str, uids: list[int], destination: str) -> bool:
+        """False asks for another try: servers refuse a whole batch if one message has just gone (RFC 2180 4.4)."""
+        mailbox = self._desk.mailbox
+        try:
+            (mailbox.move if mailbox.abilities.move else mailbox.copy)(source, uids, destination)
+        except RefusedError:
+            if len(mailbox.flags(source, uids)) < len(uids):
+                return False
+            raise
+        self._note_refusal(None)
+        return True
 
     def _still_to_move(self, source: str, moves: list[Move]) -> list[int]:
         """While we were deciding, the user may have moved, deleted, flagged or read some of them."""

@@ -8,9 +8,10 @@ from typing import Any
 
 from mailimmune.config.paths import database_path
 from mailimmune.config.schema import Config
-from mailimmune.daemon import actions, history
+from mailimmune.daemon import actions
 from mailimmune.daemon.desk import Learner
 from mailimmune.daemon.keeper import Keeper
+from mailimmune.daemon.learning import history
 from mailimmune.daemon.lock import ownership
 from mailimmune.errors import MailimmuneError
 from mailimmune.imap.client import connect

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Callable
 
 from mailimmune.batches import batched
-from mailimmune.daemon.backfill import Backfill
 from mailimmune.daemon.desk import Desk, at_home
-from mailimmune.daemon.habits import ReadingHabit
+from mailimmune.daemon.learning.habits import ReadingHabit
 from mailimmune.daemon.reading import read_at_home
+from mailimmune.daemon.watching.backfill import Backfill
 from mailimmune.sorting import sampling
 from mailimmune.sorting.feedback import lesson_of_history
 from mailimmune.sorting.flags import Flags

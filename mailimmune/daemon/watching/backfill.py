@@ -1,7 +1,7 @@
 """Index the mail that was in a folder before we first looked. It is never sorted, and is no move."""
 
 from mailimmune.daemon.desk import Desk, at_home
-from mailimmune.daemon.sightings import Sighting, record, sight
+from mailimmune.daemon.watching.sightings import Sighting, record, sight
 from mailimmune.imap.mailbox import RefusedError
 from mailimmune.sorting.feedback import choose_home
 from mailimmune.sorting.layout import Role

@@ -4,10 +4,10 @@ import logging
 import time
 from collections.abc import Collection
 
-from mailimmune.daemon.bookkeeping import enter
-from mailimmune.daemon.changes import Changes, read_folder, verify
 from mailimmune.daemon.desk import Desk
-from mailimmune.daemon.folders import create_later, read_layout
+from mailimmune.daemon.watching.bookkeeping import enter
+from mailimmune.daemon.watching.changes import Changes, read_folder, verify
+from mailimmune.daemon.watching.folders import create_later, read_layout
 from mailimmune.imap.mailbox import FolderStatus, RefusedError
 from mailimmune.sorting.layout import Role
 from mailimmune.sorting.lessons import INBOX

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from mailimmune.batches import grouped
 from mailimmune.daemon.desk import Desk
-from mailimmune.daemon.sightings import Sighting, sight
+from mailimmune.daemon.watching.sightings import Sighting, sight
 from mailimmune.imap.mailbox import FolderStatus, RefusedError
 from mailimmune.sorting.flags import Flags
 from mailimmune.store.records import Folder, Placement

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 from mailimmune.batches import batched
 from mailimmune.config.schema import Config
-from mailimmune.daemon import history
 from mailimmune.daemon.desk import Learner
 from mailimmune.daemon.keeper import Keeper
+from mailimmune.daemon.learning import history
 from mailimmune.daemon.reading import read_at_home
 from mailimmune.evaluation.replay import Recorded
 from mailimmune.imap.client import connect

@@ -1,0 +1,1 @@
+"""Turn the mailbox's history and the user's actions into lessons."""

@@ -1,0 +1,1 @@
+"""Decide on mail in the inbox, and move it."""

@@ -1,0 +1,1 @@
+"""Keep our picture of the mailbox in step with the server."""

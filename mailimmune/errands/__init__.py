@@ -1,0 +1,1 @@
+"""One-off jobs that commands run, on the daemon's own steps."""
