@@ -13,9 +13,10 @@ from mailimmune.antigen.words import punctuation
 from mailimmune.antigen.words import words as words
 
 # Reading further changed no benchmark figure, and costs time.
-TEXT_CHARACTERS = 2500
+TEXT_CHARACTERS = 5000
 CONCEPT_WORDS = 20
 _SUBJECT_REPEATS = 3  # the subject counts as text too, and for more than the body
+_LINES = 60
 _MOST_PER_FIELD = 40
 _LONGEST_VALUE = 80
 
@@ -52,11 +53,13 @@ FIELD_WEIGHTS = {
     "thread": 0.6,
     "from": 1.2,
     "with": 0.9,
-    "header": 0.7,
-    "relay": 0.6,
-    "link": 0.7,
+    "header": 0.9,
+    "relay": 0.3,
+    "link": 0.45,
     "id": 0.7,
-    "style": 0.55,
+    "style": 0.75,
+    "reply": 0.7,
+    "line": 0.5,
     "concept": 0.3,
 }
 
@@ -88,6 +91,8 @@ def express(mail: Mail, lexicon: Lexicon, concepts: bool = True) -> Antigen:
         "link": (*mail.content_types, *mail.link_hosts),
         "id": _id_form(envelope),
         "style": punctuation(text),
+        "reply": _reply_marks(envelope, text),
+        "line": [line[:2] for line in text.split("\n", _LINES)],
         "concept": chain.from_iterable(map(lexicon.concepts, opening)),
     }
     stems = Counter(map(lexicon.stem, subject * _SUBJECT_REPEATS + body))
@@ -135,6 +140,15 @@ def _header_values(mail: Mail) -> list[str]:
 def _relays(mail: Mail) -> list[str]:
     route = " ".join(value[:200].partition(" with ")[0] for name, value in mail.headers if name == "received")
     return _RELAY.findall(route.lower())
+
+
+def _reply_marks(envelope: Envelope, text: str) -> list[str]:
+    marks = {
+        "re": envelope.subject[:3].lower() == "re:",
+        "references": envelope.references,
+        "quotes": "\n>" in text,
+    }
+    return [mark for mark, present in marks.items() if present] or ["no"]
 
 
 def _id_form(envelope: Envelope) -> Iterable[str]:

@@ -20,9 +20,9 @@ from mailimmune.immune.population import HABIT, TAUGHT, Population, Traits, trai
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.immune.state import State
 
+DISSENT = 0.65  # a guess is less sure when a cell of another folder binds well
 FULL_DOSE = 3.0  # enough to turn a confident mistake round at once
 PRUNED_SHARE = 0.1  # of a full library at a time, so that few lessons pay for it
-TOV = 1.0
 
 
 class ClonalEngine:
@@ -121,7 +121,8 @@ class ClonalEngine:
         guess = max(filter(responses.__contains__, (INBOX, *topics)), key=responses.__getitem__, default=None)
         if guess is None or guess not in self._population.folders:
             return guess, 0.0
-        return guess, responses.pop(guess) - max(responses.values(), default=0)
+        lead = responses.pop(guess) - max(responses.values(), default=0)
+        return guess, lead - DISSENT * selection.dissent(self._population, binding, guess)
 
     def _traits(self, binding: Binding, stimulus: Stimulus) -> Traits:
         overshoot, cap = self._settings.overshoot, FULL_DOSE * stimulus.strength
@@ -135,7 +136,7 @@ class ClonalEngine:
             folders = self._population.folders
             folders.setdefault(stimulus.topic, len(folders))
             if len(folders) > 1:
-                topics = topic_doses(self._topic_responses(binding), stimulus.topic, overshoot * TOV, cap)
+                topics = topic_doses(self._topic_responses(binding), stimulus.topic, cap)
         born = self._population.clock + 1
         return Traits(
             born=born,

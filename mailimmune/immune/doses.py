@@ -13,7 +13,7 @@ def interest_dose(response: float, wanted: bool, overshoot: float, cap: float) -
     return side * min(max(1 - side * response, 0) * overshoot, cap)
 
 
-def topic_doses(responses: dict[str, float], topic: str, overshoot: float, cap: float) -> dict[str, float]:
+def topic_doses(responses: dict[str, float], topic: str, cap: float) -> dict[str, float]:
     """The nearest rivals are pushed down to one level, and the topic gains what they lose."""
     lacks: dict[str, float] = {}
     gain = 0.0
@@ -25,5 +25,5 @@ def topic_doses(responses: dict[str, float], topic: str, overshoot: float, cap: 
         gain = sum(lacks.values()) / (len(lacks) + 1)
     if not lacks:
         return {}
-    scale = min(overshoot, cap / gain)
+    scale = min(1, cap / gain)
     return {topic: scale * gain} | {rival: scale * (gain - lack) for rival, lack in lacks.items()}

@@ -14,7 +14,6 @@ from mailimmune.immune.state import State
 TAUGHT, HABIT = 0, 1  # the two concentrations of interest: without and with mail that was merely ignored
 
 NAIVE_AGEING = 2  # how many times faster an unconfirmed cell fades
-LP = 0
 FADED = 0.01  # a cell with less effect than this dies
 MEMORY_WORTH = 2  # in a full population, a memory cell beats a naive one up to this much stronger
 PRECEDENT_WORTH = 0.5
@@ -160,7 +159,7 @@ class Population:
         self.precedents[slot] = precedent = traits["insistent"] and not traits["overruled"]
         worth = max(map(abs, [*traits["interest"], *topics.values(), PRECEDENT_WORTH * precedent]))
         if precedent and traits["lasting"]:
-            self._pace[slot], self._worth[slot] = LP / 5000, LASTING_WORTH
+            self._pace[slot], self._worth[slot] = 0, LASTING_WORTH
         else:
             self._pace[slot] = (1 if cell.memory else NAIVE_AGEING) / self._settings.memory_half_life
             self._worth[slot] = worth * (MEMORY_WORTH if cell.memory else 1)

@@ -10,13 +10,12 @@ from mailimmune.immune.library import Genes, Weights
 from mailimmune.immune.population import TAUGHT, Blow, Population
 
 # Affinities. Unrelated mail stays under 0.1, and two issues of one newsletter reach about 0.5.
-KIN = 0.15
 RELATED = 0.25
 SIMILAR = 0.5
 NEAR_IDENTICAL = 0.7
 
 RECEPTOR_GENES = 200  # bounds a cell's memory; lighter genes add nothing measurable
-MOST_SUPPRESSED = 30  # bounds the rows that one lesson rewrites
+MOST_SUPPRESSED = 60  # bounds the rows that one lesson rewrites
 LEAST_VIGOUR = 0.05  # above 0, so that suppression can be undone
 
 
@@ -45,9 +44,15 @@ def _covers(population: Population, binding: Binding, slot: int) -> bool:
 
 def best_kin(population: Population, binding: Binding, folder: str) -> int | None:
     """The related cell of this folder that binds best."""
-    related = (binding.affinities >= KIN).nonzero()[0]
+    related = (binding.affinities >= RELATED).nonzero()[0]
     kin = related[population.homes[related] == folder]
     return int(kin[binding.affinities[kin].argmax()]) if len(kin) else None
+
+
+def dissent(population: Population, binding: Binding, folder: str) -> float:
+    """The best affinity among the cells of other folders."""
+    others = population.homes[: len(binding.affinities)] != folder
+    return float((binding.affinities * others).max(initial=0))
 
 
 def clone(binding: Binding, parent: Cell | None, mutation: float) -> tuple[Genes, Weights]:

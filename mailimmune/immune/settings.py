@@ -25,13 +25,13 @@ class EngineSettings:
     field_balance: float = _setting(0.5, "How far a long field is scaled down to a short one.", ge=0, le=1)
     concepts: bool = _setting(True, "Whether WordNet concepts are genes.")
     germline: float = _setting(1.0, "Pull of a topic on mail that mentions its name.", ge=0, le=3)
-    overshoot: float = _setting(1.3, "A new cell's dose, as a multiple of the missing margin.", ge=0.1, le=2)
+    overshoot: float = _setting(1.5, "A new cell's dose, as a multiple of the missing margin.", ge=0.1, le=2)
     mutation: float = _setting(0.5, "How far a clone's receptor departs from its message.", ge=0, le=2)
     suppression: float = _setting(2.0, "How hard a correction weakens the cells that erred.", ge=0, le=10)
     promotion: bool = _setting(True, "Whether confirmed cells become memory cells.")
     naive_share: float = _setting(0.1, "Part of a cell's strength that is short-lived.", ge=0, le=1)
-    naive_half_life: int = _setting(100, "Lessons in which the short-lived part halves.", ge=5)
-    memory_half_life: int = _setting(5000, "Lessons in which the long-lived part halves.", ge=50)
+    naive_half_life: int = _setting(50, "Lessons in which the short-lived part halves.", ge=5)
+    memory_half_life: int = _setting(10_000, "Lessons in which the long-lived part halves.", ge=50)
 
     kc: float = _setting(0.3, "Published engines: classification threshold.", ge=0, le=1)
     ka: float = _setting(0.5, "Published engines: affinity threshold.", ge=0, le=1)
@@ -59,8 +59,8 @@ ABLATIONS: dict[str, dict[str, float]] = {
 TUNABLE: dict[str, tuple[float, ...]] = {
     "rarity_power": (0.5, 0.75, 1.0),
     "field_balance": (0.25, 0.5, 0.75),
-    "overshoot": (1.0, 1.3, 1.6),
+    "overshoot": (1.0, 1.5, 1.8),
     "suppression": (0.0, 2.0, 4.0),
     "naive_share": (0.0, 0.1, 0.3),
-    "memory_half_life": (1000, 5000, 20_000),
+    "memory_half_life": (2000, 10_000, 50_000),
 }

@@ -1,6 +1,7 @@
 """Thresholds from this mailbox's own outcomes. A score must exceed its threshold; NEVER moves nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,21 +13,33 @@ from mailimmune.sorting.lessons import INBOX, LATER, Evidence
 
 NEVER = 1e9
 
-# Mail unlike anything seen scores near 0, so no threshold goes below a floor. It falls as evidence grows.
-LATER_FLOOR = 0.1
-FILING_FLOOR = 0.25
+# Mail unlike anything seen scores near 0, so no threshold goes below a floor, which falls as evidence grows.
+FLOOR = 0.1
 THIN_FLOOR = 0.35
 THIN_OUTCOMES = 50
+
+# Most mailboxes need about these thresholds. Leaning that way by a few errors stops them from swinging.
+USUAL_SCORE = 0.15
+USUAL_LEAD = 0.35
+USUAL_SPREAD = 0.2
+LEANING = 3
+LEANING_PER_MOVE = 0.02
 
 WARM_UP = 5  # scores from before this many lessons of each side are guesses, not evidence
 LEAST_GAIN = 3  # right moves, net of wrong ones, that a threshold must have earned
 WRONG_MOVE_COST = 4  # in right moves
 BUDGET_USED = 0.8  # of the allowed share of wanted mail, since the next months will differ from the last
+FORGIVEN_RESCUES = 2  # a rescue protects its own kind of mail, so it need not stop all other moves
 DOUBT = 0.7  # wrong filings assumed on top of those seen
+
+# Weak lessons are sometimes slips. The rate is measured, given some leeway, and never assumed above this.
 MOST_SLIPS = 0.12
 SLIP_LEEWAY = 1.5
+_WEAK = frozenset({Evidence.HISTORY, Evidence.KEPT, Evidence.DELIVERED})
 
-_MAY_BE_SLIPS = (Evidence.HISTORY, Evidence.KEPT, Evidence.DELIVERED)
+# An outcome's weight is a power of its place in line. Interest is learned sooner, so its outcomes date faster.
+INTEREST_RECENCY = 1.5
+TOPIC_RECENCY = 0.5
 
 Column = NDArray[Any]
 
@@ -38,99 +51,127 @@ class Thresholds(NamedTuple):
     follow_precedents: bool = True
 
 
-def calibrate(entries: Iterable[Entry], settings: EngineSettings, current: Thresholds) -> Thresholds:
-    """Only outcomes that the user looked at can lower a threshold; the others can merely hold it."""
-    columns = zip(*entries, strict=True)
-    outcomes = {name: np.array(values, object) for name, values in zip(Entry._fields, columns, strict=False)}
-    if not outcomes:
-        return Thresholds()
-    evidence, wanted, topic, guess = (outcomes[name] for name in ("evidence", "wanted", "topic", "guess"))
-    weights = outcomes["weight"].astype(float)
-    seen = evidence != Evidence.UNCHALLENGED.value
-    ignored = evidence == Evidence.IGNORED.value
-    is_wanted, is_later = np.equal(wanted, True), np.equal(wanted, False)
-    weak = np.isin(evidence, [kind.value for kind in _MAY_BE_SLIPS])
-    taught = outcomes["taught_score"].astype(float)
-    habit = np.where(outcomes["stranger"].astype(bool), outcomes["habit_score"].astype(float), -np.inf)
-    leads = outcomes["topic_score"].astype(float)
-    filed = (topic.astype(bool) | (is_later & ~ignored)) & guess.astype(bool) & (guess != INBOX)
+@dataclass(frozen=True, slots=True)
+class _Outcomes:
+    """Scores in the order of their lessons, and whether moving each message would have been wrong."""
 
-    def thresholds(counted: Column, proof: float) -> tuple[float, float, float]:
-        def set_aside(scores: Column, rows: Column) -> float:
-            rows = rows & counted
-            return _set_aside(scores[rows], is_wanted[rows], weak[rows], weights[rows], settings, proof)
+    scores: Column
+    wrong: Column
+    weights: Column
+    weak: Column
+    reversed: Column
+    seen: Column
 
-        rows = filed & counted
-        return (
-            set_aside(taught, is_wanted | (is_later & ~ignored)),
-            set_aside(habit, is_wanted | is_later) if ignored.any() else NEVER,
-            _filing(leads[rows], (guess != topic)[rows], weights[rows], settings, proof),
+    @classmethod
+    def of(cls, entries: list[Entry], scores: list[float], wrong: list[bool | None]) -> "_Outcomes":
+        evidence = [entry.evidence for entry in entries]
+        return cls(
+            np.array(scores, float),
+            np.array(wrong, bool),
+            np.array([entry.weight for entry in entries], float),
+            np.fromiter(map(_WEAK.__contains__, evidence), bool),
+            np.fromiter(map(Evidence.REVERSAL.value.__eq__, evidence), bool),
+            np.fromiter(map(Evidence.UNCHALLENGED.value.__ne__, evidence), bool),
         )
 
-    earned = thresholds(seen, 1)
-    tolerable = thresholds(np.ones_like(seen), 0)
-    later, stranger, filing = map(min, earned, map(max, tolerable, current[:3]))
-    followed = (outcomes["precedent"] == LATER) & seen
-    trusted = (followed & is_wanted).sum() <= 2 + (followed & is_later).sum() / 10
-    return Thresholds(later, stranger, filing, bool(trusted))
+    def only_seen(self) -> "_Outcomes":
+        columns = (self.scores, self.wrong, self.weights, self.weak, self.reversed, self.seen)
+        return _Outcomes(*(column[self.seen] for column in columns))
 
 
-def _set_aside(
-    scores: Column, wanted: Column, weak: Column, weights: Column, settings: EngineSettings, proof: float
-) -> float:
-    """The lowest threshold that keeps within the budget of wanted mail, and whose last moves still pay."""
-    warm = np.minimum(wanted.cumsum(), (~wanted).cumsum()) > WARM_UP * proof
-    floor = _floor(LATER_FLOOR, wanted.sum())
-    weights = _by_recency(weights * warm)
+def calibrate(entries: Collection[Entry], settings: EngineSettings, current: Thresholds) -> Thresholds:
+    """Only outcomes that the user looked at can lower a threshold. The rest can merely hold it."""
+    judged = [entry for entry in entries if entry.wanted is not None]
+    taught = [entry for entry in judged if entry.evidence != Evidence.IGNORED.value]
+    guessed = [
+        e
+        for e in entries
+        if e.guess not in (None, INBOX) and (e.topic or (e.wanted is False and not e.ignored))
+    ]
+
+    outcomes = _Outcomes.of(taught, [e.taught_score for e in taught], [e.wanted for e in taught])
+    later = _set_aside(outcomes, settings, current.later)
+    stranger = NEVER
+    if len(judged) > len(taught) or current.stranger < NEVER:
+        scores = [entry.habit_score if entry.stranger else -NEVER for entry in judged]
+        stranger = _set_aside(
+            _Outcomes.of(judged, scores, [e.wanted for e in judged]), settings, current.stranger
+        )
+    outcomes = _Outcomes.of(guessed, [e.topic_score for e in guessed], [e.guess != e.topic for e in guessed])
+    filing = min(
+        _filing(outcomes.only_seen(), settings, DOUBT), max(_filing(outcomes, settings, 0), current.filing)
+    )
+
+    followed = [e.wanted for e in taught if e.precedent == LATER and e.evidence != Evidence.UNCHALLENGED]
+    return Thresholds(later, stranger, filing, followed.count(True) <= FORGIVEN_RESCUES + len(followed) / 10)
+
+
+def _set_aside(outcomes: _Outcomes, settings: EngineSettings, current: float) -> float:
+    """The best-paying threshold within the budget of wanted mail, or the current one while that holds."""
+    seen = outcomes.only_seen()
+    warm = np.minimum(seen.wrong.cumsum(), (~seen.wrong).cumsum()) > WARM_UP
+    cuts, gains = _gains(seen, seen.weights * warm, settings)
+    best = len(gains) - 1 - gains[::-1].argmax()
+    earned = cuts[best] if gains[best] >= LEAST_GAIN else NEVER
+    if earned <= current:
+        return float(earned)
+    cuts, gains = _gains(outcomes, outcomes.weights, settings)
+    return float(min(earned, max(cuts[gains >= 0][-1], current)))
+
+
+def _gains(outcomes: _Outcomes, weights: Column, settings: EngineSettings) -> tuple[Column, Column]:
+    """Each possible threshold, the strictest first, and what it would have gained; -inf over the budget."""
+    wanted, weights = outcomes.wrong, weights.copy()
+    for side in (wanted, ~wanted):
+        weights[side] = _by_recency(weights[side], INTEREST_RECENCY)
     budget = BUDGET_USED * settings.wanted_moved * weights[wanted].sum()
-    order = _above(scores, floor)
+    order, cuts = _cuts(outcomes.scores, wanted.sum())
+    weights[order[(wanted & outcomes.reversed)[order]][:FORGIVEN_RESCUES]] = 0
     right, wrong, excusable = (
-        _running(weights[order] * rows[order]) for rows in (~wanted, wanted, wanted & weak)
+        _running((weights * rows)[order]) for rows in (~wanted, wanted, wanted & outcomes.weak)
     )
     # The surest half holds next to no wanted mail, so "wanted" there shows how often the user slips.
     half = right.searchsorted(right[-1] / 2)
     slips = min(SLIP_LEEWAY * excusable[half] / (right[half] + 1), MOST_SLIPS)
     wrong -= np.minimum(excusable, slips * right)
-    gain = np.where(wrong <= budget, right - WRONG_MOVE_COST * wrong, -np.inf)
-    moved = len(gain) - 1 - gain[::-1].argmax() if proof else (wrong <= budget).nonzero()[0][-1]
-    return _cut(scores[order], moved, floor) if gain[moved] >= LEAST_GAIN or not proof else NEVER
+    budget += _leaning(
+        right * LEANING_PER_MOVE * (settings.wanted_moved > 0), outcomes.scores[order], USUAL_SCORE
+    )
+    return cuts, np.where(wrong <= np.maximum(budget, 0), right - WRONG_MOVE_COST * wrong, -np.inf)
 
 
-def _filing(leads: Column, wrong: Column, weights: Column, settings: EngineSettings, proof: float) -> float:
+def _filing(outcomes: _Outcomes, settings: EngineSettings, doubt: float) -> float:
     """The lowest threshold above which filings were precise enough."""
-    floor = _floor(FILING_FLOOR, len(leads))
-    order = _above(leads, floor)
-    weights = _by_recency(weights)[order]
-    errors = _running(weights * wrong[order])
-    errors += proof * DOUBT + ZED * np.sqrt(errors)
-    precise = (errors <= (1 - settings.filing_precision) * _running(weights)).nonzero()[0]
-    return _cut(leads[order], precise[-1], floor) if len(precise) else NEVER
+    order, cuts = _cuts(outcomes.scores, len(outcomes.scores))
+    weights = _by_recency(outcomes.weights, TOPIC_RECENCY)[order]
+    allowed = (1 - settings.filing_precision) * _running(weights)
+    allowed += _leaning(allowed, outcomes.scores[order], USUAL_LEAD)
+    precise = _running(weights * outcomes.wrong[order]) + doubt <= allowed
+    return float(cuts[precise].min(initial=NEVER))
 
 
-ZED = 0.0
-REC = 0.5
-
-
-def _floor(lowest: float, outcomes: int) -> float:
-    return float(lowest + THIN_FLOOR * THIN_OUTCOMES / (THIN_OUTCOMES + outcomes))
-
-
-def _by_recency(weights: Column) -> Column:
-    """Newer outcomes say more about the cells of today. The mean weight is unchanged."""
-    ramp: Column = (1 + REC) * ((np.arange(len(weights)) + 0.5) / max(len(weights), 1)) ** REC
-    return weights * ramp
-
-
-def _above(scores: Column, floor: float) -> Column:
-    """Positions of the scores above the floor, the highest first."""
+def _cuts(scores: Column, evidence: int) -> tuple[Column, Column]:
+    """Positions of the scores above the floor, the highest first, and the thresholds that move 0, 1, 2, ..."""
+    floor = FLOOR + THIN_FLOOR * THIN_OUTCOMES / (THIN_OUTCOMES + evidence)
     positions = (scores > floor).nonzero()[0]
-    return positions[(-scores[positions]).argsort(kind="stable")]
+    order = positions[(-scores[positions]).argsort(kind="stable")]
+    return order, np.append(scores[order], floor)
+
+
+def _leaning(most: Column, falling_scores: Column, usual: float) -> Column:
+    """Errors forgiven at thresholds above the usual one, and added at those below it."""
+    lowest = np.concatenate(([np.inf], falling_scores))
+    errors: Column = np.minimum(most, LEANING) * np.tanh((lowest - usual) / USUAL_SPREAD)
+    return errors
+
+
+def _by_recency(weights: Column, power: float) -> Column:
+    """Newer outcomes say more about the cells of today. The mean weight is unchanged."""
+    places = (np.arange(len(weights)) + 0.5) / max(len(weights), 1)
+    weighted: Column = weights * (1 + power) * places**power
+    return weighted
 
 
 def _running(weights: Column) -> Column:
     """Totals of the first 0, 1, 2, ... weights."""
     return np.concatenate(([0.0], weights.cumsum()))
-
-
-def _cut(falling_scores: Column, moved: int, floor: float) -> float:
-    return float(falling_scores[moved]) if moved < len(falling_scores) else floor

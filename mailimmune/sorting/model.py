@@ -78,7 +78,7 @@ class Model:
             self._engine.learn(origin, mail, self._stimulus(mail.envelope, lesson))
         self._stale += 1
         if lesson.evidence is Evidence.REVERSAL or self._stale >= STALE_SHARE * len(self._ledger.entries):
-            self._calibrate()
+            self.calibrate()
 
     def withdraw(self, origin: int) -> None:
         self._engine.withdraw(origin)
@@ -90,7 +90,7 @@ class Model:
         for origin, entry in list(self._ledger.entries.items()):
             if topic in (entry.topic, entry.guess):
                 self._ledger.remove(origin)
-        self._calibrate()
+        self.calibrate()
 
     def forget_sender(self, address: str) -> None:
         """Drop all that names this address. The caller withdraws the lessons of its older mail."""
@@ -163,6 +163,7 @@ class Model:
             stranger=self._ledger.is_stranger(envelope.sender),
         )
 
-    def _calibrate(self) -> None:
+    def calibrate(self) -> None:
+        """Refresh the thresholds now. Lessons do this by themselves; withdrawals do not."""
         self._thresholds = calibrate(self._ledger.entries.values(), self._settings, self._thresholds)
         self._stale = 0
