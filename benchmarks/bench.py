@@ -11,7 +11,10 @@ from pathlib import Path
 
 from mailimmune.errors import MailimmuneError
 
-DOCS = Path(__file__).parent.parent / "docs"
+CHECKOUT = Path(__file__).parent.parent
+DOCS = CHECKOUT / "docs"
+# Timed as users install it: beside the benchmarks' scipy, nltk takes longer to import and more memory.
+PRODUCT = CHECKOUT / ".venv/bin/mailimmune"
 
 
 @dataclass(frozen=True)

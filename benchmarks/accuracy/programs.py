@@ -26,17 +26,17 @@ def _run(command: list[str], message: bytes, fine: Sequence[int] = (0,)) -> str:
 class Bogofilter:
     def __init__(self, folders: Sequence[str] = ()) -> None:
         self._home = tempfile.TemporaryDirectory(dir=IN_MEMORY)
-        self._command = ["bogofilter", "-C", "-d", self._home.name]
-        _run([*self._command, "-n"], b"")  # creates the word list
+        self.command = ["bogofilter", "-C", "-d", self._home.name]
+        _run([*self.command, "-n"], b"")  # creates the word list
 
     def score(self, message: bytes) -> float:
-        return float(_run([*self._command, "-TT"], message, fine=VERDICTS))
+        return float(_run([*self.command, "-TT"], message, fine=VERDICTS))
 
     def train(self, message: bytes, folder: str) -> None:
-        _run([*self._command, "-s" if folder == LATER else "-n"], message)
+        _run([*self.command, "-s" if folder == LATER else "-n"], message)
 
     def in_bulk(self, step: str, mbox: Path) -> None:
-        _run([*self._command, "-M", step, "-I", str(mbox)], b"", fine=VERDICTS)
+        _run([*self.command, "-M", step, "-I", str(mbox)], b"", fine=VERDICTS)
 
     def guess(self, letter: Letter) -> Outcome:
         score = self.score(letter.raw())

@@ -2,13 +2,11 @@
 
 import resource
 import subprocess
-import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from benchmarks.accuracy.programs import Bogofilter
-from benchmarks.bench import Bench, machine, require, table
+from benchmarks.bench import PRODUCT, Bench, machine, require, table
 from mailimmune.evaluation.sources import stored_mail
 from mailimmune.sorting.lessons import INBOX, LATER
 
@@ -35,8 +33,7 @@ def run(bench: Bench) -> None:
     sample = stored[:QUICK_MESSAGES] if bench.quick else stored
 
     def evaluate() -> None:
-        command = Path(sys.executable).with_name("mailimmune")
-        subprocess.run([command, "evaluate", corpus], stdout=subprocess.DEVNULL, check=True)
+        subprocess.run([PRODUCT, "evaluate", corpus], stdout=subprocess.DEVNULL, check=True)
 
     def in_bulk() -> None:
         bogofilter = Bogofilter()
