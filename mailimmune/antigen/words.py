@@ -4,42 +4,40 @@ import re
 from collections.abc import Callable
 from unicodedata import category
 
+from mailimmune.antigen.memo import Memo
+
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces; Hangul glues endings to its words.
 _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uff66-\uff9f]{2,}"
 )
 _LONGEST_WORD = 24  # longer runs are encoded data
-_REMEMBERED_CHARACTERS = 10_000
 
 
-class _Sieve(dict[int, int]):
-    """A `str.translate` table that blanks what it does not keep. Several times faster than a regex."""
-
-    def __init__(self, keeps: Callable[[str], bool]) -> None:
-        self._keeps = keeps
-
-    def __missing__(self, code: int) -> int:
-        if len(self) > _REMEMBERED_CHARACTERS:
-            self.clear()
-        self[code] = code if self._keeps(category(chr(code))) else ord(" ")
-        return self[code]
+def translation(convert: Callable[[str], str]) -> Memo[int, str | None]:
+    """A table for `str.translate`, which is several times faster than a regular expression."""
+    return Memo(lambda code: convert(chr(code)) or None, 10_000)
 
 
-_LETTERS = _Sieve(lambda kind: kind[0] in "LM")
-_PUNCTUATION = _Sieve(lambda kind: kind[0] in "PS")
+_LETTERS = translation(lambda char: char if category(char)[0] in "LM" else " ")
+_PUNCTUATION = translation(lambda char: char if category(char)[0] in "PS" else " ")
+
+
+def letter_runs(text: str) -> list[str]:
+    """Lower-case runs of letters, in order. Scripts without spaces give overlapping pairs."""
+    letters = text.lower().translate(_LETTERS)
+    return (letters if letters.isascii() else _UNSPACED.sub(_pairs, letters)).split()
+
+
+def is_word(run: str) -> bool:
+    return 1 < len(run) <= _LONGEST_WORD
 
 
 def words(text: str) -> list[str]:
-    """Lower-case words in order, without digits. Scripts without spaces give overlapping pairs."""
-    letters = text.lower().translate(_LETTERS)
-    if not letters.isascii():
-        letters = _UNSPACED.sub(_pairs, letters)
-    return [word for word in letters.split() if 1 < len(word) <= _LONGEST_WORD]
+    return list(filter(is_word, letter_runs(text)))
 
 
-def punctuation(text: str) -> list[str]:
-    """Each run of punctuation, cut to three characters."""
-    return [run[:3] for run in text.translate(_PUNCTUATION).split()]
+def punctuation_runs(text: str) -> list[str]:
+    return text.translate(_PUNCTUATION).split()
 
 
 def _pairs(run: re.Match[str]) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mailimmune.antigen.genes import FIELD_WEIGHTS, Antigen
 from mailimmune.antigen.mail import Mail
@@ -12,6 +13,7 @@ from mailimmune.immune.settings import EngineSettings
 
 _FIELDS = np.arange(len(FIELD_WEIGHTS))
 _FIELD_WEIGHTS = np.array(list(FIELD_WEIGHTS.values()))
+_WITHOUT_CONCEPTS = np.array(list((FIELD_WEIGHTS | {"concept": 0}).values()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +34,13 @@ class Binding:
         return np.where(cell.genes[positions] == self.genes, cell.weights[positions], 0).astype(np.float64)
 
 
-def weigh(antigen: Antigen, holders: Genes, messages: int, settings: EngineSettings) -> Weights:
+def weigh(antigen: Antigen, holders: NDArray[np.int32], messages: int, settings: EngineSettings) -> Weights:
     """Weigh genes by count, rarity and field. `holders` counts the earlier messages that had each."""
     rarity = np.log((messages + 2) / (holders + 1))
     weights = (1 + np.log(np.array(antigen.counts, float))) * rarity**settings.rarity_power
     fields = _FIELDS.repeat(antigen.field_sizes)
     masses = np.bincount(fields, weights * weights, len(_FIELDS))
-    weights *= _FIELD_WEIGHTS[fields] * masses[fields] ** (-settings.field_balance / 2)
+    scales = _FIELD_WEIGHTS if settings.concepts else _WITHOUT_CONCEPTS
+    weights *= (scales * np.maximum(masses, 1e-12) ** (-settings.field_balance / 2))[fields]
     unit: Weights = weights / np.sqrt(weights @ weights)
     return unit

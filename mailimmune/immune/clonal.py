@@ -94,7 +94,7 @@ class ClonalEngine:
     def _bind(self, mail: Mail) -> Binding:
         if self._binding is None or self._binding.mail is not mail:
             population = self._population
-            antigen = express(mail, self._lexicon, self._settings.concepts)
+            antigen = express(mail, self._lexicon)
             genes = self._library.look_up(antigen.names)
             weights = weigh(antigen, self._library.counts[genes], population.clock, self._settings)
             affinities = population.repertoire.affinities(genes, weights)

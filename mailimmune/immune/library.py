@@ -23,6 +23,7 @@ class GeneLibrary:
         for name, gene in self._numbers.items():
             self.names[gene] = name
         self.counts[list(rows)] = [count for _, count in rows.values()]
+        self._free: list[int] = []
         self._find_free_numbers()
 
     def __len__(self) -> int:
@@ -70,4 +71,4 @@ class GeneLibrary:
 
     def _find_free_numbers(self) -> None:
         # The lowest free number is always used next, so a restart numbers genes alike.
-        self._free: list[int] = np.flatnonzero(self.counts == 0)[:UNKNOWN:-1].tolist()
+        self._free = np.flatnonzero(self.counts == 0)[:UNKNOWN:-1].tolist()

@@ -1,9 +1,11 @@
 """The default engine's cells through their lives: birth, promotion, suppression, ageing and death."""
 
 import json
+import math
 from typing import NamedTuple, TypedDict, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mailimmune.immune.cells import Cell, Repertoire
 from mailimmune.immune.doses import RIVALS
@@ -45,6 +47,12 @@ def traits_of(cell: Cell) -> Traits:
     return cast(Traits, cell.traits)
 
 
+def _halved(times: Weights) -> NDArray[np.float32]:
+    # Single precision is vectorised on any processor, and the limit spares it slow subnormal numbers.
+    shares: NDArray[np.float32] = np.exp(np.minimum(times, 60).astype(np.float32) * -math.log(2))
+    return shares
+
+
 class Population:
     """Each cell's traits are mirrored in arrays by slot, so that all cells respond at once."""
 
@@ -69,10 +77,10 @@ class Population:
     def strengths(self) -> Weights:
         """By slot, the share of its concentrations that each cell has left."""
         settings, slots = self._settings, self.repertoire.slots
-        recent = np.exp2((self._born[:slots] - self.clock) / settings.naive_half_life)
-        settled = np.exp2((self._renewed[:slots] - self.clock) * self._pace[:slots])
-        strengths: Weights = settings.naive_share * recent + (1 - settings.naive_share) * settled
-        return strengths * self._vigour[:slots]
+        recent = _halved((self.clock - self._born[:slots]) / settings.naive_half_life)
+        settled = _halved((self.clock - self._renewed[:slots]) * self._pace[:slots])
+        strengths = settings.naive_share * recent + (1 - settings.naive_share) * settled
+        return np.multiply(strengths, self._vigour[:slots])
 
     def topic_responses(self, activity: Weights) -> Weights:
         """By folder position, the sum over cells of activity times concentration."""

@@ -35,9 +35,10 @@ DOUBT = 0.7  # wrong filings assumed on top of those seen
 # Weak lessons are sometimes slips. The rate is measured, given some leeway, and never assumed above this.
 MOST_SLIPS = 0.12
 SLIP_LEEWAY = 1.5
+_IGNORED = Evidence.IGNORED.value
 _WEAK = frozenset({Evidence.HISTORY, Evidence.KEPT, Evidence.DELIVERED})
 
-# An outcome's weight is a power of its place in line. Interest is learned sooner, so its outcomes date faster.
+# An outcome weighs a power of its place in line. Interest is learned sooner, so its outcomes date faster.
 INTEREST_RECENCY = 1.5
 TOPIC_RECENCY = 0.5
 
@@ -82,7 +83,7 @@ class _Outcomes:
 def calibrate(entries: Collection[Entry], settings: EngineSettings, current: Thresholds) -> Thresholds:
     """Only outcomes that the user looked at can lower a threshold. The rest can merely hold it."""
     judged = [entry for entry in entries if entry.wanted is not None]
-    taught = [entry for entry in judged if entry.evidence != Evidence.IGNORED.value]
+    taught = [entry for entry in judged if entry.evidence != _IGNORED]
     guessed = [
         e
         for e in entries
@@ -151,7 +152,7 @@ def _filing(outcomes: _Outcomes, settings: EngineSettings, doubt: float) -> floa
 
 
 def _cuts(scores: Column, evidence: int) -> tuple[Column, Column]:
-    """Positions of the scores above the floor, the highest first, and the thresholds that move 0, 1, 2, ..."""
+    """Positions of the scores above the floor, the highest first, and thresholds that move 0, 1, 2, ..."""
     floor = FLOOR + THIN_FLOOR * THIN_OUTCOMES / (THIN_OUTCOMES + evidence)
     positions = (scores > floor).nonzero()[0]
     order = positions[(-scores[positions]).argsort(kind="stable")]
