@@ -5,7 +5,6 @@ from contextlib import suppress
 from unicodedata import normalize
 
 import webencodings
-from chardetng_py import EncodingDetector
 
 # Newsletters pad their preview line with these, and spam splits words with them.
 _INVISIBLE = re.compile("[\u00ad\u034f\u200b\u2060\ufeff]")
@@ -14,7 +13,7 @@ _ENDLESS_MARKS = re.compile(r"[^\w\x00-\x7f]{200,}+")
 
 
 def to_text(data: bytes, label: str = "") -> str:
-    """As UTF-8 if it is that, else as labelled, else as Firefox would guess: labels are often wrong."""
+    """As UTF-8 if it is that, else as labelled, else as guessed: labels are often wrong."""
     label = label.lower()
     # Mail programs claim these two by default, whatever they send.
     vague = not label or "ascii" in label or "utf-8" in label
@@ -27,9 +26,10 @@ def to_text(data: bytes, label: str = "") -> str:
             web = None if data.isascii() or label.startswith("utf") else webencodings.lookup(label)
             text = data.decode(web.codec_info.name if web else label, "replace")
             return text.encode(errors="replace").decode()  # UTF-7 lets lone surrogates through
-    detector = EncodingDetector()
-    detector.feed(data, last=False)  # the fetch may have ended inside a character
-    return data.decode(detector.guess(tld=None, allow_utf8=True), "replace")
+    import chardet  # its tables are large, and many mailboxes never need them
+
+    guess = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    return data.decode(guess["encoding"] or "cp1252", "replace")
 
 
 def canonical(text: str) -> str:
