@@ -155,7 +155,7 @@ def tune(only: tuple[str, ...], as_json: bool, **options: Any) -> None:
             "which settings are better.",
             f"Tuning needs at least {tuner.FEWEST_MESSAGES} messages in two or more folders.",
         )
-    messages, lexicon = list(recording.messages), open_lexicon()
+    lexicon, messages = open_lexicon(), list(recording.messages)
 
     def run(settings: EngineSettings, count: int) -> list[Outcome]:
         return list(replay(messages[:count], settings, lexicon, folders=recording.folders))

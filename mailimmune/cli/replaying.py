@@ -1,5 +1,6 @@
 """What `evaluate` and `tune` share: which mail to replay, and with which settings."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar, get_args
 
 import click
 
+from mailimmune.antigen.wordnet import WORDNET_REMEDY, find_wordnet
 from mailimmune.cli.common import progress_bar, resolve_name
 from mailimmune.config.paths import cache_dir, config_path, mailbox_names
 from mailimmune.errors import MailimmuneError
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 # Mail from a server is held in memory, and `tune` replays it dozens of times.
 SAMPLE = 3000
+ALLOCATIONS_PER_COLLECTION = 100_000  # a replay makes many objects and next to no cyclic garbage
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -55,6 +58,9 @@ class Source:
         recording, settings = (
             (self._from_disk(self._path), EngineSettings()) if self._path else self._from_server()
         )
+        if not find_wordnet():
+            click.echo(f"WordNet was not found, so this runs without it. {WORDNET_REMEDY}", err=True)
+        gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
         seed = settings.seed if self.seed is None else self.seed
         return recording, replace(settings, name=self.engine or settings.name, seed=seed)
 
@@ -104,13 +110,11 @@ class Source:
         for message in stored:
             if message.folder == self.later:
                 message.folder = LATER
-        return from_disk(stored[-self.limit :] if self.limit else stored)
+        genes_by = open_lexicon if self.engine in (None, "default") else None
+        return from_disk(stored[-self.limit :] if self.limit else stored, genes_by)
 
 
 def open_lexicon() -> "Lexicon":
     from mailimmune.antigen.lexicon import Lexicon
-    from mailimmune.antigen.wordnet import WORDNET_REMEDY, find_wordnet
 
-    if not (wordnet := find_wordnet()):
-        click.echo(f"WordNet was not found, so this runs without it. {WORDNET_REMEDY}", err=True)
-    return Lexicon(wordnet, cache_dir())
+    return Lexicon(find_wordnet(), cache_dir())

@@ -2,13 +2,15 @@
 
 import multiprocessing
 import signal
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from multiprocessing.connection import Connection
 
-from mailimmune.antigen.mail import LimitError, Mail
+from mailimmune.antigen.genes import with_genes
+from mailimmune.antigen.lexicon import Lexicon
+from mailimmune.antigen.mail import LimitError
 from mailimmune.antigen.parse import parse
 from mailimmune.batches import batched
 from mailimmune.errors import MailimmuneError
@@ -16,6 +18,8 @@ from mailimmune.evaluation.replay import Recorded
 from mailimmune.evaluation.sources import Stored
 
 BATCH = 200  # messages parsed ahead of the replay
+
+OpenLexicon = Callable[[], Lexicon]  # a Lexicon itself cannot be sent to another process
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,15 +33,30 @@ def in_memory(messages: Sequence[Recorded]) -> Recording:
     return Recording(sorted({message.folder for message in messages}), len(messages), messages)
 
 
-def from_disk(stored: Sequence[Stored]) -> Recording:
-    """Messages are read as their turn comes: by a second process, when there are enough to repay one."""
-    messages = _read_ahead(stored) if len(stored) > 2 * BATCH else map(_recorded, stored)
-    return Recording(sorted({message.folder for message in stored}), len(stored), messages)
+def from_disk(stored: Sequence[Stored], genes_by: OpenLexicon | None = None) -> Recording:
+    """Messages are read as their turn comes: by a second process, when there are enough to repay one.
+
+    With `genes_by` the reader also makes the default engine's genes, which is half the work of a replay.
+    """
+    read = _read_ahead if len(stored) > 2 * BATCH else _read
+    return Recording(sorted({message.folder for message in stored}), len(stored), read(stored, genes_by))
 
 
-def _read_ahead(stored: Sequence[Stored]) -> Iterator[Recorded]:
+def _read(stored: Sequence[Stored], genes_by: OpenLexicon | None) -> Iterator[Recorded]:
+    lexicon = genes_by() if genes_by else None
+    for message in stored:
+        arrived = datetime.fromtimestamp(message.arrived or 0, UTC)
+        try:
+            mail = parse(message.read())
+        except LimitError:
+            yield Recorded(message.folder, arrived, None)
+        else:
+            yield Recorded(message.folder, arrived, with_genes(mail, lexicon) if lexicon else mail)
+
+
+def _read_ahead(stored: Sequence[Stored], genes_by: OpenLexicon | None) -> Iterator[Recorded]:
     receiver, sender = multiprocessing.Pipe(duplex=False)
-    reader = multiprocessing.Process(target=_send_batches, args=(stored, receiver, sender), daemon=True)
+    reader = multiprocessing.Process(target=_send, args=(stored, genes_by, receiver, sender), daemon=True)
     reader.start()
     sender.close()
     try:
@@ -52,24 +71,15 @@ def _read_ahead(stored: Sequence[Stored]) -> Iterator[Recorded]:
         reader.join()
 
 
-def _send_batches(stored: Sequence[Stored], receiver: Connection, sender: Connection) -> None:
+def _send(
+    stored: Sequence[Stored], genes_by: OpenLexicon | None, receiver: Connection, sender: Connection
+) -> None:
     # However the replay ends, even by Ctrl-C, the closed pipe then ends this process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     receiver.close()
     with suppress(BrokenPipeError):
         try:
-            for batch in batched(map(_recorded, stored), BATCH):
+            for batch in batched(_read(stored, genes_by), BATCH):
                 sender.send(batch)
         except MailimmuneError as error:
             sender.send(error)
-
-
-def _recorded(message: Stored) -> Recorded:
-    return Recorded(message.folder, datetime.fromtimestamp(message.arrived or 0, UTC), _parsed(message))
-
-
-def _parsed(message: Stored) -> Mail | None:
-    try:
-        return parse(message.read())
-    except LimitError:
-        return None

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from mailimmune.cli import main
 from mailimmune.config.paths import database_path
+from mailimmune.evaluation import recording
 from mailimmune.immune.settings import EngineName
 from tests.evaluation.mailboxes import START, lifelike, write_maildir, write_mboxes
 from tests.support.scene import HISTORY
@@ -54,6 +55,13 @@ def test_a_maildir_gives_the_same_decisions_as_mbox_files(exported, tmp_path):
     maildir = write_maildir(tmp_path / "Maildir", MESSAGES)
 
     assert decisions(maildir, tmp_path / "a.csv") == decisions(exported, tmp_path / "b.csv")
+
+
+def test_a_second_process_changes_no_decision(exported, tmp_path, monkeypatch):
+    alone = decisions(exported, tmp_path / "a.csv")
+    monkeypatch.setattr(recording, "BATCH", 50)
+
+    assert decisions(exported, tmp_path / "b.csv") == alone
 
 
 def test_no_message_is_taught_before_it_is_decided(tmp_path):
