@@ -18,9 +18,9 @@ def draw(results: Results, path: Path) -> None:
         trade_off.plot(TRADE_OFF_RATES, figures["curve"], linewidth=width, label=system.strip("*"))
         curve = changes[system]["curve"]
         recovery.plot([(step + 0.5) * CURVE_STEP for step in range(len(curve))], curve, linewidth=width)
-    trade_off.set(xscale="log", xlabel="Wanted mail moved", title="Later mail missed")
+    trade_off.set(xscale="log", xlabel="Wanted mail moved, %", title="Later mail missed")
     trade_off.set_xticks(TRADE_OFF_RATES)
-    trade_off.xaxis.set_major_formatter(FuncFormatter(lambda rate, _: f"{rate * 100:g}%"))
+    trade_off.xaxis.set_major_formatter(FuncFormatter(lambda rate, _: f"{rate * 100:g}"))
     trade_off.xaxis.set_minor_formatter(NullFormatter())
     recovery.set(xlabel="Messages of that folder since the change", title="Wrong after a change of interest")
     for axes in (trade_off, recovery):

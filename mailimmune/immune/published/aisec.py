@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from mailimmune.antigen.genes import words
 from mailimmune.antigen.mail import Mail
+from mailimmune.antigen.words import words
 from mailimmune.immune.engine import LATER, Response, Stimulus
 from mailimmune.immune.library import Weights
 from mailimmune.immune.published.base import PublishedEngine, best

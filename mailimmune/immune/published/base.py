@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from mailimmune.antigen.genes import words
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.antigen.mail import Envelope, Mail
+from mailimmune.antigen.words import words
 from mailimmune.immune.engine import Explanation, Response, Stimulus
 from mailimmune.immune.library import UNKNOWN, Weights
 from mailimmune.immune.published.population import Population, Slots

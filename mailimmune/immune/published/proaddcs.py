@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection
+from math import sqrt
 
 import numpy as np
 
-from mailimmune.antigen.genes import words
 from mailimmune.antigen.mail import Mail
+from mailimmune.antigen.words import words
 from mailimmune.immune.engine import INBOX
 from mailimmune.immune.library import Weights
 from mailimmune.immune.published.base import best
@@ -44,7 +45,10 @@ class Proaddcs(Ranker):
     def _rating(self, antigen: Collection[str]) -> float:
         """Section 6.3.5: the mean affinity of the cells that visit a message. Here all of them do."""
         slots = self._population.members(INBOX)
-        return float(self._affinities(antigen)[slots].mean()) if slots.size else 0.0
+        if not (slots.size and antigen):
+            return 0.0
+        # As in a cosine (section 6.2.4), or long mail would win by its length alone.
+        return float(self._affinities(antigen)[slots].mean()) / sqrt(len(antigen))
 
     def _feed_back(self, origin: int, mail: Mail, wanted: bool) -> None:
         population, antigen, profile = self._population, self._antigen(mail), self._profile

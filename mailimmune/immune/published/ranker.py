@@ -20,15 +20,16 @@ class Ranker(PublishedEngine):
 
     def _adapt(self, origin: int, mail: Mail, stimulus: Stimulus) -> None:
         antigen = self._antigen(mail)
-        if stimulus.wanted is None or not antigen:
+        wanted = False if stimulus.ignored else stimulus.wanted  # both papers learn from what goes unread
+        if wanted is None or not antigen:
             return
         usual = self._progress.setdefault("usual_ratings", {})
-        side = "wanted" if stimulus.wanted else "unwanted"
+        side = "wanted" if wanted else "unwanted"
         mean, count = usual.get(side, (0.0, 0))
         count = min(count + 1, RATING_MEMORY)
         usual[side] = (mean + (self._rating(antigen) - mean) / count, count)
         self._population.library.observe(list(antigen))
-        self._feed_back(origin, mail, stimulus.wanted)
+        self._feed_back(origin, mail, wanted)
 
     @abstractmethod
     def _rating(self, antigen: Collection[str]) -> float:
