@@ -10,6 +10,7 @@ from mailimmune.antigen.transfer import decode_base64
 # Values are still bytes, one to a character (Latin-1): their charset is not known until Content-Type is.
 Fields = list[tuple[str, str]]
 
+_LONGEST_DECODED = 4000  # bounds the work of `read_envelope`, which refuses nothing
 _FIELD = re.compile(r"^([!-9;-~]++)[ \t]*+:[ \t]*+(.*+)", re.MULTILINE)
 _PARAMETER = re.compile(r"""[;\s](\w++)(?:\*\d*+\*?)?\s*+=\s*+(?:"([^"]*+)|([^\s;]*+))""")
 _ENCODED_WORD = r"=\?([^?\s*]*+)[^?\s]*+\?([bBqQ])\?([^?]*+)\?="
@@ -55,7 +56,7 @@ def decode_raw(value: str, charset: str) -> str:
 
 def decode_words(value: str) -> str:
     if "=?" in value:
-        value = _RUN_OF_WORDS.sub(_decode_run, value)
+        value = _RUN_OF_WORDS.sub(_decode_run, value[:_LONGEST_DECODED])
     return " ".join(canonical(value).split())
 
 

@@ -8,5 +8,6 @@ MAX_TEXT = 10_000
 
 # Each is several times what real mail reaches. A message past one of them is not sorted.
 MAX_HEADERS = 1000
+MAX_ENCODED_WORDS = 1000  # each may need its charset guessed
 MAX_DEPTH = 30
 MAX_PARTS = 500

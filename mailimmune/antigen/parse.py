@@ -9,7 +9,14 @@ import re
 from mailimmune.antigen.charsets import canonical, to_text
 from mailimmune.antigen.envelope import envelope_of
 from mailimmune.antigen.headers import Fields, first_values, header_text, parameter, read_fields, split_head
-from mailimmune.antigen.limits import FETCH_BYTES, MAX_DEPTH, MAX_HEADERS, MAX_PARTS, MAX_TEXT
+from mailimmune.antigen.limits import (
+    FETCH_BYTES,
+    MAX_DEPTH,
+    MAX_ENCODED_WORDS,
+    MAX_HEADERS,
+    MAX_PARTS,
+    MAX_TEXT,
+)
 from mailimmune.antigen.mail import LimitError, Mail
 from mailimmune.antigen.markup import link_hosts, visible_text
 from mailimmune.antigen.transfer import decode_body
@@ -52,6 +59,8 @@ def _split(entity: bytes) -> tuple[Fields, bytes]:
     fields = read_fields(head)
     if len(fields) > MAX_HEADERS:
         raise LimitError(f"it has more than {MAX_HEADERS:,} headers")
+    if head.count(b"=?") > MAX_ENCODED_WORDS:
+        raise LimitError(f"its headers have more than {MAX_ENCODED_WORDS:,} encoded words")
     if not fields:
         return fields, entity
     if not body:  # the empty line may have been left out

@@ -8,7 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mailimmune.antigen.envelope import read_envelope
-from mailimmune.antigen.limits import FETCH_BYTES, MAX_DEPTH, MAX_HEADERS, MAX_PARTS, MAX_TEXT
+from mailimmune.antigen.limits import (
+    FETCH_BYTES,
+    MAX_DEPTH,
+    MAX_ENCODED_WORDS,
+    MAX_HEADERS,
+    MAX_PARTS,
+    MAX_TEXT,
+)
 from mailimmune.antigen.mail import LimitError
 from mailimmune.antigen.parse import parse
 
@@ -127,7 +134,8 @@ def test_html_gives_what_a_reader_sees_and_where_it_links():
     html = (
         b"<style>p {color: red}</style><script>var a = '<p>';</script><!-- <p>hidden</p> -->"
         b'<p title="a > b">Sp<b>ri</b>ng&nbsp;sa&shy;le</p><div>1 < 2 &amp; caf&eacute;</div>'
-        b'<a href="https://bank.example@Shop.Example/x"><img src="cid:1" alt="Buy now"></a></html><!--open> end'
+        b'<a href="https://bank.example@Shop.Example/x"><img src="cid:1" alt="Buy now"></a>'
+        b"</html><!--open> end"
     )
     mail = parse(message(quopri.encodestring(html), encoding="quoted-printable", subtype="html"))
     assert mail.text == "Spring sale 1 < 2 & café Buy now end"
@@ -184,6 +192,7 @@ def test_malformed_mail_gives_what_text_it_has(raw, text):
     [
         (nested, MAX_DEPTH, "nested"),
         (lambda count: b"A: b\n" * count + b"\ntext", MAX_HEADERS, "headers"),
+        (lambda count: b"A: " + b"=?utf-8?q?a?= " * count + b"\n\ntext", MAX_ENCODED_WORDS, "encoded"),
         (lambda count: multipart("mixed", *[b"\ntext"] * (count - 1)), MAX_PARTS, "parts"),
         (lambda size: b"A: ".ljust(size, b"a") + b"\n\ntext", FETCH_BYTES - 2, "longer"),
     ],
