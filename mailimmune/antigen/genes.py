@@ -27,7 +27,7 @@ FIELD_WEIGHTS = {
     "link": 0.45,
     "id": 0.7,
     "reply": 0.7,
-    "line": 0.5,
+    "line": 0.35,
     "concept": 0.3,
 }
 
@@ -118,6 +118,11 @@ def name_genes(folder: str, lexicon: Lexicon) -> list[str]:
     """The genes of mail that mentions this folder's name."""
     stems = dict.fromkeys(map(lexicon.stem, words(folder)))
     return [*stems, *_named("subject", stems)]
+
+
+def is_recognisable(gene: str) -> bool:
+    """Whether it is a word, a sender or a list, and not a detail of form."""
+    return ":" not in gene or gene.startswith(("subject:", "from:", "header:list-id="))
 
 
 def readable(genes: Iterable[str], mail: Mail, lexicon: Lexicon) -> list[str]:

@@ -1,5 +1,6 @@
 """The default engine: a folder's response is the sum, over cells, of affinity times concentration."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -21,6 +22,7 @@ from mailimmune.immune.settings import EngineSettings
 from mailimmune.immune.state import State
 
 DISSENT = 0.65  # a guess is less sure when a cell of another folder binds well
+EXCEPTION_DOSE = 2.0  # for a first rescue, which should not spill over to other senders
 FULL_DOSE = 3.0  # enough to turn a confident mistake round at once
 PRUNED_SHARE = 0.1  # of a full library at a time, so that few lessons pay for it
 
@@ -37,30 +39,46 @@ class ClonalEngine:
     def respond(self, mail: Mail, topics: Sequence[str]) -> Response:
         binding = self._bind(mail)
         cells = [self._population.cells[slot] for slot in selection.precedents(self._population, binding)]
-        newest = max(cells, key=lambda cell: traits_of(cell)["born"], default=None)
+        newest = max(cells, key=lambda cell: traits_of(cell)["serial"], default=None)
         topic, lead = self._best_topic(binding, topics)
         interest = binding.interest
         return Response(interest[TAUGHT], topic, lead, interest[HABIT], newest.folder if newest else None)
 
     def learn(self, origin: int, mail: Mail, stimulus: Stimulus) -> None:
-        population, binding, folder = self._population, self._bind(mail), selection.home(stimulus)
+        population, settings = self._population, self._settings
+        binding, folder = self._bind(mail), selection.home(stimulus)
         self._binding = None
-        traits = self._traits(binding, stimulus)
-        # Every new message brings a new gene, if only its id. One met again is not counted twice.
         genes = binding.genes
+        # Every new message brings a new gene, if only its id. One met again is not counted twice.
         if (genes == UNKNOWN).any():
             genes = self._library.observe(binding.names, genes)
             population.clock += 1
+        exception = selection.is_exception(population, binding, stimulus)
+        interest, topics = self._doses(binding, stimulus, EXCEPTION_DOSE if exception else FULL_DOSE)
         kin = selection.best_kin(population, binding, folder)
-        if kin is not None and self._settings.promotion and not stimulus.ignored:
+        if kin is not None and settings.promotion and not stimulus.ignored:
             population.promote(kin)
-        if stimulus.strength >= 1:
-            traits["blows"] = selection.suppress(population, binding, stimulus, self._settings.suppression)
-        needs = [*map(abs, traits["interest"]), 2 * max(traits["topics"].values(), default=0)]
-        needed = max(needs) >= min(SLACK * self._settings.overshoot, FULL_DOSE * stimulus.strength)
-        if needed or stimulus.insistent or traits["blows"]:
+        blows = selection.suppress(population, binding, stimulus, 0 if exception else settings.suppression)
+        need = max(*map(abs, interest), 2 * max(topics.values(), default=0))
+        if (
+            need >= min(SLACK * settings.overshoot, FULL_DOSE * stimulus.strength)
+            or stimulus.insistent
+            or blows
+        ):
+            traits = Traits(
+                serial=population.births,
+                born=population.clock,
+                renewed=population.clock,
+                vigour=1.0,
+                interest=interest,
+                topics=topics,
+                insistent=stimulus.insistent,
+                lasting=stimulus.lasting,
+                overruled=0,
+                blows=blows,
+            )
             parent = None if kin is None else population.cells[kin]
-            positions, weights = selection.clone(binding, parent, self._settings.mutation)
+            positions, weights = selection.clone(binding, parent, settings.mutation)
             population.add(Cell(origin, folder, stimulus.lasting, genes[positions], weights, dict(traits)))
         if len(self._library) > self._settings.max_genes:
             self._prune_library()
@@ -75,11 +93,12 @@ class ClonalEngine:
         self._binding = None
 
     def forget_sender(self, address: str) -> None:
-        naming = [gene for gene, name in enumerate(self._library.names) if address in name and name]
+        names_it = re.compile(rf"[:=< ]{re.escape(address)}(?![\w.-])", re.IGNORECASE).search
+        naming = [gene for gene, name in enumerate(self._library.names) if "@" in name and names_it(name)]
         self._drop(np.array(naming, np.intp))
 
     def explain(self, mail: Mail, folder: str) -> Explanation:
-        return explain(self._population, self._bind(mail), folder, self._lexicon)
+        return explain(self._population, self._library, self._bind(mail), folder, self._lexicon)
 
     def age(self) -> None:
         self._population.bury_faded()
@@ -124,31 +143,24 @@ class ClonalEngine:
         lead = responses.pop(guess) - max(responses.values(), default=0)
         return guess, lead - DISSENT * selection.dissent(self._population, binding, guess)
 
-    def _traits(self, binding: Binding, stimulus: Stimulus) -> Traits:
-        overshoot, cap = self._settings.overshoot, FULL_DOSE * stimulus.strength
+    def _doses(
+        self, binding: Binding, stimulus: Stimulus, most: float
+    ) -> tuple[list[float], dict[str, float]]:
+        """The concentrations that a new cell would need: of interest, and by topic."""
+        overshoot, cap = self._settings.overshoot, most * stimulus.strength
         interest = [0.0, 0.0]
         if stimulus.ignored:
             interest[HABIT] = interest_dose(binding.interest[HABIT], False, overshoot, cap)
         elif stimulus.wanted is not None:
             interest = [interest_dose(now, stimulus.wanted, overshoot, cap) for now in binding.interest]
-        topics = {}
-        if stimulus.topic:
-            folders = self._population.folders
-            folders.setdefault(stimulus.topic, len(folders))
-            if len(folders) > 1:
-                topics = topic_doses(self._topic_responses(binding), stimulus.topic, cap)
-        born = self._population.clock + 1
-        return Traits(
-            born=born,
-            renewed=born,
-            vigour=1.0,
-            interest=interest,
-            topics=topics,
-            insistent=stimulus.insistent,
-            lasting=stimulus.lasting,
-            overruled=0,
-            blows=[],
-        )
+        if not stimulus.topic:
+            return interest, {}
+        folders = self._population.folders
+        folders.setdefault(stimulus.topic, len(folders))
+        if len(folders) > 1:
+            return interest, topic_doses(self._topic_responses(binding), stimulus.topic, cap)
+        # No rival yet. Tolerance built now keeps a topic that is added later from claiming everything.
+        return interest, {stimulus.topic: -interest[TAUGHT] / 4}
 
     def _prune_library(self) -> None:
         """Drop the genes that few messages had and that no strong cell carries."""

@@ -1,10 +1,8 @@
 """Verdicts and folders traced back to the cells and genes behind them."""
 
-from itertools import islice
-
 import numpy as np
 
-from mailimmune.antigen.genes import readable
+from mailimmune.antigen.genes import is_recognisable, readable
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.immune.binding import Binding
 from mailimmune.immune.engine import INBOX, LATER, Explanation
@@ -14,9 +12,12 @@ from mailimmune.immune.selection import precedents
 
 _CELLS = 5
 _WORDS = 8
+_COMMONPLACE = 0.3  # a word in more of the mail than this explains nothing to a reader
 
 
-def explain(population: Population, binding: Binding, folder: str, lexicon: Lexicon) -> Explanation:
+def explain(
+    population: Population, library: GeneLibrary, binding: Binding, folder: str, lexicon: Lexicon
+) -> Explanation:
     pulls = binding.activity * _support(population, folder)
     pulling = [slot for slot in (-pulls).argsort(kind="stable")[:_CELLS].tolist() if pulls[slot] > 0]
     deciding = [slot for slot in precedents(population, binding) if population.homes[slot] == folder]
@@ -24,13 +25,11 @@ def explain(population: Population, binding: Binding, folder: str, lexicon: Lexi
     shares = np.zeros(len(binding.genes))
     for slot in slots:
         shares += binding.overlap(population.cells[slot]) * max(pulls[slot], 0.01) / binding.affinities[slot]
-    shares *= binding.weights
+    shares *= binding.weights * (library.counts[binding.genes] <= _COMMONPLACE * population.clock + 5)
     heaviest = (-shares).argsort(kind="stable")[: np.count_nonzero(shares)].tolist()
     words = readable([binding.names[position] for position in heaviest], binding.mail, lexicon)
     origins = (population.cells[slot].origin for slot in slots)
-    return Explanation(
-        tuple(origin for origin in origins if origin is not None), tuple(islice(words, _WORDS))
-    )
+    return Explanation(tuple(origin for origin in origins if origin is not None), tuple(words[:_WORDS]))
 
 
 def strongest_genes(
@@ -43,13 +42,14 @@ def strongest_genes(
     genes = np.concatenate([cell.genes for cell in cells.values()])
     slots = np.repeat(list(cells), [len(cell.genes) for cell in cells.values()])
     weights = np.concatenate([cell.weights for cell in cells.values()]) * population.strengths()[slots]
+    rarity = np.log((population.clock + 2) / (library.counts + 1))
+    weights *= (rarity * np.fromiter(map(is_recognisable, library.names), bool))[genes]
     strongest = {}
     for folder in sorted({cell.folder for cell in cells.values()}):
         pulls = np.bincount(genes, weights * _support(population, folder)[slots])
-        heaviest = (-pulls).argsort(kind="stable")[:limit].tolist()
-        strongest[folder] = [
-            (library.names[gene], float(pulls[gene])) for gene in heaviest if pulls[gene] > 0
-        ]
+        pulling = np.flatnonzero(pulls > 0)
+        heaviest = pulling[(-pulls[pulling]).argsort(kind="stable")[:limit]].tolist()
+        strongest[folder] = [(library.names[gene], float(pulls[gene])) for gene in heaviest]
     return strongest
 
 

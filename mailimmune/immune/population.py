@@ -9,29 +9,31 @@ from numpy.typing import NDArray
 
 from mailimmune.immune.cells import Cell, Repertoire
 from mailimmune.immune.doses import RIVALS
+from mailimmune.immune.engine import INBOX
 from mailimmune.immune.library import Weights
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.immune.state import State
 
 TAUGHT, HABIT = 0, 1  # the two concentrations of interest: without and with mail that was merely ignored
 
-NAIVE_AGEING = 2  # how many times faster an unconfirmed cell fades
+NAIVE_AGEING = 3  # how many times faster an unconfirmed cell fades
 FADED = 0.01  # a cell with less effect than this dies
 MEMORY_WORTH = 2  # in a full population, a memory cell beats a naive one up to this much stronger
-PRECEDENT_WORTH = 0.5
-LASTING_WORTH = 1000
+PRECEDENT_WORTH = 0.5  # a hand move is worth keeping even if it needed no dose
+LASTING_WORTH = 1000  # above any other, so that a reversal dies last
 
 
 class Blow(NamedTuple):
     """What a lesson did to an older cell, kept so that it can be undone."""
 
     slot: int
-    born: int
+    serial: int
     factor: float  # on its vigour
     overruled: int
 
 
 class Traits(TypedDict):
+    serial: int  # never used again, unlike its slot
     born: int  # the lesson that raised it
     renewed: int  # the last lesson that confirmed it
     vigour: float  # 1 until suppressed
@@ -61,6 +63,7 @@ class Population:
         self.repertoire = Repertoire(saved.cells)
         self.cells = self.repertoire.cells
         self.clock: int = json.loads(saved.scalars.get("clock", "0"))
+        self.births: int = json.loads(saved.scalars.get("births", "0"))
         self.folders: dict[str, int] = {}  # each topic's position among the responses
         for folder in json.loads(saved.scalars.get("folders", "[]")):
             self.folders[folder] = len(self.folders)
@@ -99,6 +102,7 @@ class Population:
             living = np.where(self._vigour > 0, 0, np.inf)[: self.repertoire.slots]
             self._remove(int((self.worths() + living).argmin()))
         self._mirror(self.repertoire.add(cell))
+        self.births += 1
 
     def promote(self, slot: int) -> None:
         """Co-stimulation: a lesson confirmed this cell, so it becomes a memory cell and ages afresh."""
@@ -111,23 +115,25 @@ class Population:
         traits["vigour"] *= factor
         traits["overruled"] += overruled
         self._update(slot)
-        return Blow(slot, traits["born"], factor, overruled)
+        return Blow(slot, traits["serial"], factor, overruled)
 
     def withdraw(self, slot: int) -> None:
         """Remove a cell, and restore those that it suppressed."""
-        for other, born, factor, overruled in traits_of(self.cells[slot])["blows"]:
-            if other in self.cells and self._born[other] == born:
+        for other, serial, factor, overruled in traits_of(self.cells[slot])["blows"]:
+            if other in self.cells and traits_of(self.cells[other])["serial"] == serial:
                 self.suppress(other, 1 / factor, -overruled)
         self._remove(slot)
 
     def forget_topic(self, topic: str) -> None:
+        """Its cells stay on as cells for wanted mail, or that mail might be set aside instead."""
         remaining = [folder for folder in self.folders if folder != topic]
         self.folders = {folder: position for position, folder in enumerate(remaining)}
-        for slot, cell in list(self.cells.items()):
+        for slot, cell in self.cells.items():
+            traits = traits_of(cell)
             if cell.folder == topic:
-                self._remove(slot)
-                continue
-            if traits_of(cell)["topics"].pop(topic, None) is not None:
+                cell.folder, traits["topics"], traits["insistent"] = INBOX, {}, False
+                self.repertoire.touch(slot)
+            elif traits["topics"].pop(topic, None) is not None:
                 self.repertoire.touch(slot)
             self._mirror(slot)
 
@@ -142,8 +148,11 @@ class Population:
         return np.where(worths == LASTING_WORTH, worths, worths * self.strengths())
 
     def take_changes(self) -> State:
-        scalars = {"clock": json.dumps(self.clock), "folders": json.dumps(list(self.folders))}
-        return State(cells=self.repertoire.take_changes(), scalars=scalars)
+        scalars = {"clock": self.clock, "births": self.births, "folders": list(self.folders)}
+        return State(
+            cells=self.repertoire.take_changes(),
+            scalars={name: json.dumps(value) for name, value in scalars.items()},
+        )
 
     def _remove(self, slot: int) -> None:
         self.repertoire.remove(slot)

@@ -9,11 +9,13 @@ from mailimmune.immune.engine import INBOX, LATER, Stimulus
 from mailimmune.immune.library import Genes, Weights
 from mailimmune.immune.population import TAUGHT, Blow, Population
 
-# Affinities. Unrelated mail stays under 0.1, and two issues of one newsletter reach about 0.5.
+# Affinities: of two shops' offers, of one sender's mail, of one newsletter's issues, and of a repeat.
+ALIKE = 0.1
 RELATED = 0.25
 SIMILAR = 0.5
 NEAR_IDENTICAL = 0.7
 
+SURE = 0.5  # an interest response beyond this was no near miss
 RECEPTOR_GENES = 200  # bounds a cell's memory; lighter genes add nothing measurable
 MOST_SUPPRESSED = 60  # bounds the rows that one lesson rewrites
 LEAST_VIGOUR = 0.05  # above 0, so that suppression can be undone
@@ -40,6 +42,15 @@ def _covers(population: Population, binding: Binding, slot: int) -> bool:
     return affinity >= SIMILAR or (
         sender in binding.names and binding.overlap(cell)[binding.names.index(sender)] > 0
     )
+
+
+def is_exception(population: Population, binding: Binding, stimulus: Stimulus) -> bool:
+    """A first rescue of its kind is about that sender. Only a second one shows a change of interest."""
+    if not (stimulus.insistent and stimulus.wanted and binding.interest[TAUGHT] > SURE):
+        return False
+    slots = len(binding.affinities)
+    rescues = population.precedents[:slots] & (population.interest[TAUGHT, :slots] < -1)
+    return not (binding.affinities[rescues] >= ALIKE).any()
 
 
 def best_kin(population: Population, binding: Binding, folder: str) -> int | None:
@@ -71,6 +82,8 @@ def clone(binding: Binding, parent: Cell | None, mutation: float) -> tuple[Genes
 
 def suppress(population: Population, binding: Binding, stimulus: Stimulus, rate: float) -> list[Blow]:
     """Weaken the cells that a firm lesson shows to be wrong, so that a change of interest takes hold."""
+    if stimulus.strength < 1:
+        return []
     factors = {}
     side = 0 if stimulus.wanted is None else 1 if stimulus.wanted else -1
     if (force := rate * min(side * binding.interest[TAUGHT], 1)) > 0:

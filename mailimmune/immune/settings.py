@@ -14,7 +14,7 @@ def _setting(default: T, description: str, **bounds: float) -> T:
 @dataclass(frozen=True, slots=True)
 class EngineSettings:
     name: EngineName = field(default="default", metadata={"description": "The engine that scores mail."})
-    seed: int = _setting(0, "Seed of the engine's random choices.", ge=0)
+    seed: int = _setting(0, "Published engines: seed of their random choices.", ge=0)
     max_cells: int = _setting(5000, "Most cells alive at once.", ge=50, le=50_000)
     max_genes: int = _setting(80_000, "Most genes in the library.", ge=5000, le=1_000_000)
 
@@ -22,10 +22,10 @@ class EngineSettings:
     filing_precision: float = _setting(0.95, "Share of filings that must be right.", ge=0.5, le=1)
 
     rarity_power: float = _setting(0.75, "How much more a rare gene counts.", ge=0, le=2)
-    field_balance: float = _setting(0.5, "How far a long field is scaled down to a short one.", ge=0, le=1)
+    field_balance: float = _setting(0.55, "How far a long field is scaled down to a short one.", ge=0, le=1)
     concepts: bool = _setting(True, "Whether WordNet concepts are genes.")
     germline: float = _setting(1.0, "Pull of a topic on mail that mentions its name.", ge=0, le=3)
-    overshoot: float = _setting(1.5, "A new cell's dose, as a multiple of the missing margin.", ge=0.1, le=2)
+    overshoot: float = _setting(1.7, "Interest dose, as a multiple of the missing margin.", ge=0.1, le=2)
     mutation: float = _setting(0.5, "How far a clone's receptor departs from its message.", ge=0, le=2)
     suppression: float = _setting(2.0, "How hard a correction weakens the cells that erred.", ge=0, le=10)
     promotion: bool = _setting(True, "Whether confirmed cells become memory cells.")
@@ -58,8 +58,8 @@ ABLATIONS: dict[str, dict[str, float]] = {
 # Values worth trying on another mailbox.
 TUNABLE: dict[str, tuple[float, ...]] = {
     "rarity_power": (0.5, 0.75, 1.0),
-    "field_balance": (0.25, 0.5, 0.75),
-    "overshoot": (1.0, 1.5, 1.8),
+    "field_balance": (0.3, 0.55, 0.8),
+    "overshoot": (1.0, 1.4, 1.7),
     "suppression": (0.0, 2.0, 4.0),
     "naive_share": (0.0, 0.1, 0.3),
     "memory_half_life": (2000, 10_000, 50_000),

@@ -26,7 +26,7 @@ LEANING = 3
 LEANING_PER_MOVE = 0.02
 
 WARM_UP = 5  # scores from before this many lessons of each side are guesses, not evidence
-LEAST_GAIN = 3  # right moves, net of wrong ones, that a threshold must have earned
+LEAST_GAIN = 6  # right moves, net of wrong ones, that a threshold must have earned
 WRONG_MOVE_COST = 4  # in right moves
 BUDGET_USED = 0.8  # of the allowed share of wanted mail, since the next months will differ from the last
 FORGIVEN_RESCUES = 2  # a rescue protects its own kind of mail, so it need not stop all other moves

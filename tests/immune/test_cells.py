@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from mailimmune.immune.cells import Cell, Repertoire
+from mailimmune.immune.doses import topic_doses
+from mailimmune.immune.library import UNKNOWN, GeneLibrary
+from tests.sorting.pupil import Pupil
+
+
+def test_affinities_match_a_plain_matrix_through_births_deaths_and_restarts():
+    chance, repertoire, saved = np.random.default_rng(0), Repertoire({}), {}
+    matrix, genes = np.zeros((200, 30)), np.arange(30)
+    for step in range(200):
+        if chance.random() < 0.4 and repertoire.cells:
+            repertoire.remove(slot := int(chance.choice(list(repertoire.cells))))
+            matrix[slot] = 0
+        else:
+            receptor, weights = chance.permutation(30)[:8], chance.integers(0, 3, 8) / 2
+            matrix[repertoire.add(Cell(step, "", False, receptor, weights)), receptor] = weights
+        if step % 30 == 0:
+            repertoire.shed(lost := chance.permutation(30)[:3])
+            matrix[:, lost] = 0
+        if step % 17 == 0:
+            saved |= repertoire.take_changes()
+            repertoire = Repertoire(saved)
+        antigen = chance.random(30)
+        assert repertoire.affinities(genes, antigen) == pytest.approx(matrix[: repertoire.slots] @ antigen)
+
+
+def test_the_library_counts_messages_and_keeps_no_word_order():
+    library = GeneLibrary({})
+    library.observe(["the", "secret", "plan"])
+    library.observe(["plan"])
+    assert list(library.take_changes().values()) == [("plan", 2), ("secret", 1), ("the", 1)]
+    library.drop(library.look_up(["secret"]))
+    assert library.take_changes() == {2: None}
+    assert library.look_up(["secret"]) == [UNKNOWN]
+
+
+def test_topic_doses_restore_the_margin_against_near_rivals_and_spare_far_ones():
+    responses = {"own": 0.0, "near": 0.5, "close": 0.3, "far": -2.0}
+    doses = topic_doses(responses, "own", cap=3)
+    assert set(doses) == {"own", "near", "close"}
+    for rival in ("near", "close"):
+        assert doses["own"] - responses[rival] - doses[rival] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("promotion", [True, False])
+def test_confirmed_cells_become_memory_cells(promotion):
+    pupil = Pupil(promotion=promotion).study()
+    pupil.save()
+    assert {row.memory for row in pupil.saved.cells.values()} == {False, promotion}
+    assert len(pupil.saved.cells) < 100  # of 160 lessons; the rest were known already
+
+
+def test_cells_for_mail_that_stopped_coming_fade_and_die():
+    pupil = Pupil(memory_half_life=50).study(10).study(200, {"work": "INBOX", "promotions": "Later"})
+    pupil.model.age()
+    pupil.save()
+    assert {row.folder for row in pupil.saved.cells.values()} == {"INBOX", "Later"}
+
+
+def test_mail_that_names_a_topic_leans_towards_it_before_any_lesson_but_is_not_filed():
+    pupil = Pupil(topics=("Trips", "Orders")).study(20, {"travel": "Trips", "work": "INBOX"})
+    named = [mail for mail in (pupil.mail("receipts") for _ in range(40)) if "order" in mail.envelope.subject]
+    assessments = [pupil.model.assess(mail) for mail in named]
+    assert "Orders" in {assessment.topic for assessment in assessments}
+    assert not any(assessment.file and assessment.topic == "Orders" for assessment in assessments)
