@@ -11,8 +11,7 @@ from mailimmune.antigen import form
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.antigen.mail import Mail
 from mailimmune.antigen.memo import Memo
-from mailimmune.antigen.words import is_word, letter_runs, punctuation_runs
-from mailimmune.antigen.words import words as words
+from mailimmune.antigen.words import is_word, letter_runs, punctuation_runs, words
 
 # How much each field counts, chosen on all benchmark mailboxes together.
 FIELD_WEIGHTS = {

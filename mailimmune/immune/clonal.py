@@ -59,7 +59,7 @@ class ClonalEngine:
         if kin is not None and settings.promotion and not stimulus.ignored:
             population.promote(kin)
         blows = selection.suppress(population, binding, stimulus, 0 if exception else settings.suppression)
-        need = max(*map(abs, interest), 2 * max(topics.values(), default=0))
+        need = max(max(map(abs, interest)), 2 * settings.overshoot * max(topics.values(), default=0))
         if (
             need >= min(SLACK * settings.overshoot, FULL_DOSE * stimulus.strength)
             or stimulus.insistent

@@ -14,12 +14,13 @@ from mailimmune.sorting.lessons import INBOX, LATER, Evidence
 NEVER = 1e9
 
 # Mail unlike anything seen scores near 0, so no threshold goes below a floor, which falls as evidence grows.
-FLOOR = 0.1
-THIN_FLOOR = 0.35
+SCORE_FLOOR = 0.2
+LEAD_FLOOR = 0.1
+THIN_FLOOR = 0.3
 THIN_OUTCOMES = 50
 
 # Most mailboxes need about these thresholds. Leaning that way by a few errors stops them from swinging.
-USUAL_SCORE = 0.15
+USUAL_SCORE = 0.2
 USUAL_LEAD = 0.35
 USUAL_SPREAD = 0.2
 LEANING = 3
@@ -30,6 +31,7 @@ LEAST_GAIN = 6  # right moves, net of wrong ones, that a threshold must have ear
 WRONG_MOVE_COST = 4  # in right moves
 BUDGET_USED = 0.8  # of the allowed share of wanted mail, since the next months will differ from the last
 FORGIVEN_RESCUES = 2  # a rescue protects its own kind of mail, so it need not stop all other moves
+PRECEDENT_ERRORS = 0.03  # beyond the forgiven ones, before drags are no longer followed at once
 DOUBT = 0.7  # wrong filings assumed on top of those seen
 
 # Weak lessons are sometimes slips. The rate is measured, given some leeway, and never assumed above this.
@@ -104,7 +106,9 @@ def calibrate(entries: Collection[Entry], settings: EngineSettings, current: Thr
     )
 
     followed = [e.wanted for e in taught if e.precedent == LATER and e.evidence != Evidence.UNCHALLENGED]
-    return Thresholds(later, stranger, filing, followed.count(True) <= FORGIVEN_RESCUES + len(followed) / 10)
+    return Thresholds(
+        later, stranger, filing, followed.count(True) <= FORGIVEN_RESCUES + len(followed) * PRECEDENT_ERRORS
+    )
 
 
 def _set_aside(outcomes: _Outcomes, settings: EngineSettings, current: float) -> float:
@@ -126,24 +130,24 @@ def _gains(outcomes: _Outcomes, weights: Column, settings: EngineSettings) -> tu
     for side in (wanted, ~wanted):
         weights[side] = _by_recency(weights[side], INTEREST_RECENCY)
     budget = BUDGET_USED * settings.wanted_moved * weights[wanted].sum()
-    order, cuts = _cuts(outcomes.scores, wanted.sum())
-    weights[order[(wanted & outcomes.reversed)[order]][:FORGIVEN_RESCUES]] = 0
-    right, wrong, excusable = (
-        _running((weights * rows)[order]) for rows in (~wanted, wanted, wanted & outcomes.weak)
+    order, cuts = _cuts(outcomes.scores, SCORE_FLOOR, wanted.sum())
+    rescued = np.zeros_like(wanted)
+    rescued[order[(wanted & outcomes.reversed)[order]][:FORGIVEN_RESCUES]] = True
+    right, wrong, excusable, forgiven = (
+        _running((weights * rows)[order]) for rows in (~wanted, wanted, wanted & outcomes.weak, rescued)
     )
     # The surest half holds next to no wanted mail, so "wanted" there shows how often the user slips.
     half = right.searchsorted(right[-1] / 2)
     slips = min(SLIP_LEEWAY * excusable[half] / (right[half] + 1), MOST_SLIPS)
     wrong -= np.minimum(excusable, slips * right)
-    budget += _leaning(
-        right * LEANING_PER_MOVE * (settings.wanted_moved > 0), outcomes.scores[order], USUAL_SCORE
-    )
-    return cuts, np.where(wrong <= np.maximum(budget, 0), right - WRONG_MOVE_COST * wrong, -np.inf)
+    leaning = _leaning(right * LEANING_PER_MOVE * (budget > 0), outcomes.scores[order], USUAL_SCORE)
+    within = wrong <= np.maximum(budget + leaning, forgiven + np.clip(leaning, 0, budget))
+    return cuts, np.where(within, right - WRONG_MOVE_COST * (wrong - forgiven), -np.inf)
 
 
 def _filing(outcomes: _Outcomes, settings: EngineSettings, doubt: float) -> float:
     """The lowest threshold above which filings were precise enough."""
-    order, cuts = _cuts(outcomes.scores, len(outcomes.scores))
+    order, cuts = _cuts(outcomes.scores, LEAD_FLOOR, len(outcomes.scores))
     weights = _by_recency(outcomes.weights, TOPIC_RECENCY)[order]
     allowed = (1 - settings.filing_precision) * _running(weights)
     allowed += _leaning(allowed, outcomes.scores[order], USUAL_LEAD)
@@ -151,9 +155,9 @@ def _filing(outcomes: _Outcomes, settings: EngineSettings, doubt: float) -> floa
     return float(cuts[precise].min(initial=NEVER))
 
 
-def _cuts(scores: Column, evidence: int) -> tuple[Column, Column]:
+def _cuts(scores: Column, lowest: float, evidence: int) -> tuple[Column, Column]:
     """Positions of the scores above the floor, the highest first, and thresholds that move 0, 1, 2, ..."""
-    floor = FLOOR + THIN_FLOOR * THIN_OUTCOMES / (THIN_OUTCOMES + evidence)
+    floor = lowest + THIN_FLOOR * THIN_OUTCOMES / (THIN_OUTCOMES + evidence)
     positions = (scores > floor).nonzero()[0]
     order = positions[(-scores[positions]).argsort(kind="stable")]
     return order, np.append(scores[order], floor)
