@@ -52,6 +52,7 @@ def mailbox(dovecot: Dovecot, history: Sequence[Sample] = (), name: str = "home"
 
 
 def count(scene: Scene, folder: str) -> int:
+    scene.user.imap.noop()  # STATUS of the selected folder would be stale
     return scene.user.imap.folder_status(folder, ["MESSAGES"])[b"MESSAGES"]
 
 

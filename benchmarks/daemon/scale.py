@@ -46,6 +46,8 @@ class _Mail:
     def fill(self, scene: Scene, size: int) -> None:
         shares = _SHARES | dict.fromkeys(self.topics, (1 - sum(_SHARES.values())) / len(self.topics))
         scene.user.create(*shares)
+        for folder in shares:
+            scene.user.imap.select_folder(folder)  # Dovecot makes its special folders only now
         scene.configure(folders={"topics": self.topics}, daemon={"brake": False})
         for folder, share in shares.items():
             scene.drop(self.take(folder, round(size * share)), folder, read=True, days=2000)

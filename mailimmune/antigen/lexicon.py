@@ -1,11 +1,11 @@
 """What is known about English words: nltk's Porter stems and WordNet's senses."""
 
-from collections.abc import Callable
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mailimmune.antigen.concept_table import ConceptTable
+from mailimmune.antigen.stemmer import load_stemmer
 
 if TYPE_CHECKING:
     from mailimmune.antigen.wordnet_reader import Reader
@@ -25,6 +25,7 @@ class Lexicon:
     def __init__(self, wordnet: Path | None, cache_dir: Path) -> None:
         self._wordnet = wordnet
         self._table = ConceptTable(wordnet, cache_dir) if wordnet else None
+        self._porter = load_stemmer()
         self.has_wordnet = wordnet is not None
         self.stem = lru_cache(_MEMO_WORDS)(self._stem)
         self.concepts = lru_cache(_MEMO_WORDS)(self._concepts)
@@ -40,13 +41,6 @@ class Lexicon:
     def _relatives(self, word: str, relation: str) -> tuple[str, ...]:
         """Words in one of RELATIONS to this one. The first call loads all of WordNet."""
         return self._reader.relatives(word, relation) if self._reader else ()
-
-    @cached_property
-    def _porter(self) -> Callable[[str], str]:
-        from nltk.stem.porter import PorterStemmer
-
-        stem: Callable[[str], str] = PorterStemmer().stem
-        return stem
 
     @cached_property
     def _reader(self) -> "Reader | None":

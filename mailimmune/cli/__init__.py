@@ -1,5 +1,6 @@
 """Commands and their output, one module per group."""
 
+import gc
 import os
 from importlib import import_module
 from typing import Any
@@ -77,3 +78,5 @@ def main() -> None:
     """
     # The arrays are small, so a pool of BLAS threads would only cost start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and learning make many objects and few cycles; collecting less often saves a tenth of the time.
+    gc.set_threshold(50_000)

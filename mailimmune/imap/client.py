@@ -43,8 +43,9 @@ class ImapMailbox:
         self._client: IMAPClient = open_client(config)
         self._uidvalidity: dict[str, int] = {}
         self._selected: str | None = None
-        self._writable = False
+        self._selected_uidvalidity = 0
         self._view_is_fresh = False
+        self._written: set[str] = set()  # opened for writing from then on, which saves reopening them
         with translated(config):
             has = self._client.has_capability
             self.abilities = Abilities(
@@ -73,8 +74,6 @@ class ImapMailbox:
         with translated(self._config):
             for batch in batched(map(self._names.remote, folders), _PIPELINE_DEPTH):
                 replies |= commands.pipelined_status(self._client, batch, items)
-        # The selected folder's view may lag behind what STATUS has just promised.
-        self._view_is_fresh = False
         statuses = {
             self._names.ours(remote): FolderStatus(
                 reply[b"UIDVALIDITY"],
@@ -87,13 +86,20 @@ class ImapMailbox:
             if reply.keys() >= {b"UIDVALIDITY", b"UIDNEXT", b"MESSAGES"}
         }
         self._uidvalidity |= {folder: status.uidvalidity for folder, status in statuses.items()}
+        self._view_is_fresh &= self._uidvalidity.get(self._selected or "") == self._selected_uidvalidity
         return statuses
 
     def uids(self, folder: str, first: int, last: int) -> list[int]:
         if first > last:
             return []
+        was_selected = folder == self._selected and self._view_is_fresh
         with self._in(folder) as client:
-            return sorted(client.search(["UID", f"{first}:{last}"]))
+            found = sorted(client.search(["UID", f"{first}:{last}"]))
+        if was_selected and last not in found[-1:]:
+            # On some servers the selected folder's view lags behind STATUS, in spite of a NOOP.
+            self._view_is_fresh = False
+            return self.uids(folder, first, last)
+        return found
 
     def changed_uids(self, folder: str, modseq: int) -> list[int]:
         with self._in(folder) as client:
@@ -148,7 +154,7 @@ class ImapMailbox:
             return
         with translated(self._config):
             if self._selected != INBOX:
-                self._select(INBOX, writable=False)
+                self._select(INBOX)
             # IDLE is only a hint. Nothing is read until DONE, which fails on a dead connection.
             if not commands.start_idle(self._client):
                 select.select([self._client.socket(), wake], [], [], seconds)
@@ -168,24 +174,30 @@ class ImapMailbox:
     @contextmanager
     def _in(self, folder: str, writable: bool = False) -> Iterator[IMAPClient]:
         with translated(self._config):
-            if folder != self._selected or not self._view_is_fresh or (writable and not self._writable):
-                uidvalidity = self._select(folder, writable)
-                if uidvalidity != self._uidvalidity.setdefault(folder, uidvalidity):
-                    raise RefusedError(f"The server has renumbered {folder}.", "It will be read again.")
+            if writable and folder not in self._written:
+                self._written.add(folder)
+                self._view_is_fresh = False
+            if folder != self._selected or not self._view_is_fresh:
+                self._select(folder)
             # After a failure the view may hold messages that are gone.
             self._view_is_fresh = False
+            if self._selected_uidvalidity != self._uidvalidity.setdefault(folder, self._selected_uidvalidity):
+                raise RefusedError(f"The server has renumbered {folder}.", "It will be read again.")
             yield self._client
             self._view_is_fresh = True
 
-    def _select(self, folder: str, writable: bool) -> int:
+    def _select(self, folder: str) -> None:
         """Selecting another folder expunges nothing, unlike CLOSE (RFC 3501 6.4.2)."""
-        self._selected, self._view_is_fresh = None, False
+        self._selected = None
         try:
-            reply = self._client.select_folder(self._names.remote(folder), readonly=not writable)
+            reply = self._client.select_folder(
+                self._names.remote(folder), readonly=folder not in self._written
+            )
         except IMAPClient.ReadOnlyError:
+            self._written.discard(folder)
             raise RefusedError(f"{folder} is read-only.", "Check its permissions.") from None
-        self._selected, self._writable = folder, writable
-        return int(reply.get(b"UIDVALIDITY", 0))
+        self._selected, self._view_is_fresh = folder, True
+        self._selected_uidvalidity = reply.get(b"UIDVALIDITY", 0)
 
     def _fetch(
         self, folder: str, uids: Collection[int], items: str

@@ -17,11 +17,11 @@ _RESPONSE_START = re.compile(rb"\d+ \(")
 
 
 def pipelined_status(client: IMAPClient, folders: Sequence[str], items: str) -> dict[str, dict[bytes, int]]:
-    """One round trip for all the folders (RFC 3501 5.5). The NOOP freshens the selected one."""
+    """One round trip for all the folders (RFC 3501 5.5). The NOOPs freshen the selected one."""
     imap = client._imap
     tags = [imap._command("NOOP")]
     tags += [imap._command("STATUS", client._normalise_folder(folder), items) for folder in folders]
-    for tag in tags:
+    for tag in (*tags, imap._command("NOOP")):
         try:
             outcome, reply = imap._command_complete("STATUS", tag)
         except IMAPClientAbortError:

@@ -42,7 +42,9 @@ class Store:
         self.learned = Learned(connection)
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, *, durable: bool = True) -> Iterator[None]:
+        """An intent must reach the disk before its move. What the server can tell us again need not."""
+        self._connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         self._connection.exec_driver_sql("BEGIN IMMEDIATE")
         try:
             yield
@@ -150,8 +152,8 @@ def _connected(path: Path, driver: sqlite3.Connection) -> Iterator[Connection]:
 
     driver.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
     with closing(driver), engine.connect() as connection:
-        # An intent must be on disk before its move, and expired subjects must not linger in free pages.
-        for pragma in ("synchronous = FULL", "secure_delete = FAST", "journal_size_limit = 4000000"):
+        # Expired subjects must not linger in the file.
+        for pragma in ("secure_delete = ON", "journal_size_limit = 4000000"):
             connection.exec_driver_sql(f"PRAGMA {pragma}")
         yield connection
 

@@ -44,7 +44,12 @@ def held(mailbox, folder):
 
 @pytest.mark.parametrize("name", ["Later", "Work/Apollo", "Büro & Co", "請求書", 'Say "hi"', "2024", "a\\b"])
 def test_a_created_folder_is_listed_and_usable_under_its_name(mailbox, name):
-    mailbox.create(name)
+    try:
+        mailbox.create(name)
+    except RefusedError as error:
+        if OTHER_PORT and "Invalid mailbox name" in str(error):
+            pytest.skip("Cyrus allows no quotes or backslashes in names")
+        raise
     assert {"INBOX", name} <= mailbox.folders().keys()
     raws = fill(mailbox, 1, name)
     assert mailbox.bodies(name, raws) == raws

@@ -115,7 +115,7 @@ class Mover:
             self._desk.pulse()
 
     def _send_batch(self, source: str, uids: list[int], destination: str) -> bool:
-        """False asks for another try: servers refuse a whole batch if one message has just gone (RFC 2180 4.4)."""
+        """False asks for another try: a whole batch is refused if one message has gone (RFC 2180 4.4)."""
         mailbox = self._desk.mailbox
         try:
             (mailbox.move if mailbox.abilities.move else mailbox.copy)(source, uids, destination)

@@ -48,7 +48,7 @@ class Backfill:
         folder.indexed_from = uids[-count] if len(uids) > count else 1
         if len(uids) > count:
             self._unindexed[key] = uids[:-count]
-        with desk.store.transaction():
+        with desk.store.transaction(durable=False):
             self._record(folder.name, sightings)
             desk.store.folders.save([folder])
 

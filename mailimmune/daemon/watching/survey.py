@@ -82,7 +82,7 @@ class Surveyor:
         verify(desk, self._placements_of(suspects | {message.id for message in known.values()}), changes)
         self._copies_may_be_moves = bool(known)
         if changes:
-            with desk.store.transaction():
+            with desk.store.transaction(durable=False):
                 enter(desk, changes, known, self.last_look)
                 if complete:
                     desk.store.facts[Fact.LOOKED_AT] = started
