@@ -12,7 +12,7 @@ from mailimmune.antigen.mail import Mail
 from mailimmune.immune import selection
 from mailimmune.immune.binding import Binding, weigh
 from mailimmune.immune.cells import Cell
-from mailimmune.immune.doses import SLACK, interest_dose, topic_doses
+from mailimmune.immune.doses import interest_dose, is_needed, topic_doses
 from mailimmune.immune.engine import INBOX, Explanation, Response, Stimulus
 from mailimmune.immune.explanation import explain, strongest_genes
 from mailimmune.immune.germline import Germline
@@ -24,6 +24,7 @@ from mailimmune.immune.state import State
 DISSENT = 0.65  # a guess is less sure when a cell of another folder binds well
 EXCEPTION_DOSE = 2.0  # for a first rescue, which should not spill over to other senders
 FULL_DOSE = 3.0  # enough to turn a confident mistake round at once
+TOLERANCE = 0.25  # of the interest dose; gives a lone folder about half a margin
 PRUNED_SHARE = 0.1  # of a full library at a time, so that few lessons pay for it
 
 
@@ -54,17 +55,13 @@ class ClonalEngine:
             genes = self._library.observe(binding.names, genes)
             population.clock += 1
         exception = selection.is_exception(population, binding, stimulus)
-        interest, topics = self._doses(binding, stimulus, EXCEPTION_DOSE if exception else FULL_DOSE)
+        cap = stimulus.strength * (EXCEPTION_DOSE if exception else FULL_DOSE)
+        interest, topics = self._doses(binding, stimulus, cap)
         kin = selection.best_kin(population, binding, folder)
         if kin is not None and settings.promotion and not stimulus.ignored:
             population.promote(kin)
         blows = selection.suppress(population, binding, stimulus, 0 if exception else settings.suppression)
-        need = max(max(map(abs, interest)), 2 * settings.overshoot * max(topics.values(), default=0))
-        if (
-            need >= min(SLACK * settings.overshoot, FULL_DOSE * stimulus.strength)
-            or stimulus.insistent
-            or blows
-        ):
+        if stimulus.insistent or blows or is_needed(interest, topics, settings.overshoot, cap):
             traits = Traits(
                 serial=population.births,
                 born=population.clock,
@@ -144,10 +141,10 @@ class ClonalEngine:
         return guess, lead - DISSENT * selection.dissent(self._population, binding, guess)
 
     def _doses(
-        self, binding: Binding, stimulus: Stimulus, most: float
+        self, binding: Binding, stimulus: Stimulus, cap: float
     ) -> tuple[list[float], dict[str, float]]:
         """The concentrations that a new cell would need: of interest, and by topic."""
-        overshoot, cap = self._settings.overshoot, most * stimulus.strength
+        overshoot = self._settings.overshoot
         interest = [0.0, 0.0]
         if stimulus.ignored:
             interest[HABIT] = interest_dose(binding.interest[HABIT], False, overshoot, cap)
@@ -160,7 +157,7 @@ class ClonalEngine:
         if len(folders) > 1:
             return interest, topic_doses(self._topic_responses(binding), stimulus.topic, cap)
         # No rival yet. Tolerance built now keeps a topic that is added later from claiming everything.
-        return interest, {stimulus.topic: -interest[TAUGHT] / 4}
+        return interest, {stimulus.topic: -interest[TAUGHT] * TOLERANCE}
 
     def _prune_library(self) -> None:
         """Drop the genes that few messages had and that no strong cell carries."""

@@ -13,6 +13,12 @@ def interest_dose(response: float, wanted: bool, overshoot: float, cap: float) -
     return side * min(max(1 - side * response, 0) * overshoot, cap)
 
 
+def is_needed(interest: list[float], topics: dict[str, float], overshoot: float, cap: float) -> bool:
+    """Whether these doses are worth a cell. A weak lesson's are once they reach its cap."""
+    topic_lack = 2 * max(topics.values(), default=0)  # the topic gains half, and its rivals lose half
+    return max(overshoot * topic_lack, *map(abs, interest)) >= min(SLACK * overshoot, cap)
+
+
 def topic_doses(responses: dict[str, float], topic: str, cap: float) -> dict[str, float]:
     """The nearest rivals are pushed down to one level, and the topic gains what they lose."""
     lacks: dict[str, float] = {}

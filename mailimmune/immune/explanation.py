@@ -12,6 +12,8 @@ from mailimmune.immune.selection import precedents
 
 _CELLS = 5
 _WORDS = 8
+_FEW = 5  # messages; no word is commonplace before that
+_LEAST_PULL = 0.01  # a precedent may decide with no concentration at all
 _COMMONPLACE = 0.3  # a word in more of the mail than this explains nothing to a reader
 
 
@@ -24,8 +26,10 @@ def explain(
     slots = list(dict.fromkeys(deciding + pulling))[:_CELLS]
     shares = np.zeros(len(binding.genes))
     for slot in slots:
-        shares += binding.overlap(population.cells[slot]) * max(pulls[slot], 0.01) / binding.affinities[slot]
-    shares *= binding.weights * (library.counts[binding.genes] <= _COMMONPLACE * population.clock + 5)
+        shares += (
+            binding.overlap(population.cells[slot]) * max(pulls[slot], _LEAST_PULL) / binding.affinities[slot]
+        )
+    shares *= binding.weights * (library.counts[binding.genes] <= _COMMONPLACE * population.clock + _FEW)
     heaviest = (-shares).argsort(kind="stable")[: np.count_nonzero(shares)].tolist()
     words = readable([binding.names[position] for position in heaviest], binding.mail, lexicon)
     origins = (population.cells[slot].origin for slot in slots)

@@ -17,6 +17,8 @@ LEAST_IGNORED_SHARE = 0.85
 LEAST_STRANGERS = 10  # senders; fewer are better suggested one by one
 LEAST_DOMAIN_SENDERS = 2
 CHANCE = 0.02  # how likely such a run of unread mail may be for someone who opens mail at random
+MOST_USUAL_SHARE = 0.8  # or those who ignore most mail would wait months for a suggestion
+MAILS_PER_REGULAR = 3
 EXAMPLES = 3
 
 _DESCRIPTIONS = {
@@ -77,8 +79,8 @@ def suggest(
 
 def _is_habit(key: str, kind: list[Entry], usual_share: float) -> bool:
     ignored = sum(entry.ignored for entry in kind)
-    if ignored < LEAST_IGNORED_SHARE * len(kind) or min(usual_share, 0.8) ** ignored > CHANCE:
+    if ignored < LEAST_IGNORED_SHARE * len(kind) or min(usual_share, MOST_USUAL_SHARE) ** ignored > CHANCE:
         return False
     senders = len({entry.sender for entry in kind})
     # A domain whose senders each write once is a public provider, and anyone might write from there.
-    return not key.startswith("domain:") or LEAST_DOMAIN_SENDERS <= senders <= len(kind) / 3
+    return not key.startswith("domain:") or LEAST_DOMAIN_SENDERS <= senders <= len(kind) / MAILS_PER_REGULAR
