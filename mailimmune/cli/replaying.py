@@ -1,6 +1,5 @@
 """What `evaluate` and `tune` share: which mail to replay, and with which settings."""
 
-import gc
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 
 # Mail from a server is held in memory, and `tune` replays it dozens of times.
 SAMPLE = 3000
-ALLOCATIONS_PER_COLLECTION = 100_000  # a replay makes many objects and next to no cyclic garbage
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -60,7 +58,6 @@ class Source:
         )
         if not find_wordnet():
             click.echo(f"WordNet was not found, so this runs without it. {WORDNET_REMEDY}", err=True)
-        gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
         seed = settings.seed if self.seed is None else self.seed
         return recording, replace(settings, name=self.engine or settings.name, seed=seed)
 
