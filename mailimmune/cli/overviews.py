@@ -16,7 +16,6 @@ from mailimmune.cli.common import (
     progress_bar,
 )
 from mailimmune.cli.owner import learned
-from mailimmune.config.paths import write_private
 from mailimmune.text import printable
 
 _limit_option = click.option(
@@ -86,7 +85,8 @@ def report(name: str, output: Path | None, as_json: bool) -> None:
         echo_json(asdict(gathered))
         return
     path = output or Path(f"mailimmune-{name}.html")
-    write_private(path, render("report.html", report=gathered))
+    path.touch(mode=0o600)
+    path.write_text(render("report.html", report=gathered), encoding="utf-8")
     click.echo(f"Wrote {path}")
 
 

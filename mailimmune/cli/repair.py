@@ -108,6 +108,8 @@ def backup(words: tuple[str, ...]) -> None:
         target /= f"mailimmune-{name}-{time.strftime('%Y%m%d-%H%M%S')}.db"
     if target.resolve().parent == state_dir(name).resolve():
         raise MailimmuneError(f"{target} is among the mailbox's own files.", "Choose another folder.")
+    if not target.parent.is_dir() or (target.exists() and not target.is_file()):
+        raise MailimmuneError(f"Cannot write a backup to {target}.", "Name a file in a folder that exists.")
     with visit_store(database_path(name)) as store:
         store.check()
         store.copy_to(target)

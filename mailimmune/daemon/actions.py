@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from mailimmune.daemon.desk import Learner, at_home
@@ -13,7 +14,7 @@ from mailimmune.imap.mailbox import CANNOT_MOVE
 from mailimmune.sorting.assessment import Assessment
 from mailimmune.sorting.lessons import INBOX
 from mailimmune.store.controls import Fact
-from mailimmune.store.records import Message, Outcome, Verdict
+from mailimmune.store.records import Outcome, Verdict
 
 
 def pause(learner: Learner) -> None:
@@ -40,31 +41,29 @@ def accept(learner: Learner, keys: list[str]) -> None:
 def forget_sender(learner: Learner, address: str) -> int:
     store = learner.store
     messages = store.messages.sent_by(address)
+    lessons = sum(message.lesson is not None for message in messages)
     with learner.learning():
+        learner.withdraw(messages)
+        learner.model.forget_sender(address)
+        for message in messages:
+            # Nameless mail raises no weak lessons, so these do not come back by themselves.
+            message.named_at = message.sender_key = message.corrected_at = None
+            message.message_id = message.sender = message.subject = ""
+        store.messages.save(messages)
         store.verdicts.remove(message.id for message in messages)
         store.relations.forget_drags(address)
-        forgotten = _forget(learner, messages)
-        learner.model.forget_sender(address)
-    return forgotten
+    return lessons
 
 
 def forget_topic(learner: Learner, topic: str) -> int:
+    """That the topic's mail was wanted is not forgotten, or some of it might be set aside."""
     messages = [m for m in learner.store.messages.taught() if m.lesson and m.lesson.topic == topic]
     with learner.learning():
-        forgotten = _forget(learner, messages)
         learner.model.forget_topic(topic)
-    return forgotten
-
-
-def _forget(learner: Learner, messages: list[Message]) -> int:
-    """Nameless mail raises no weak lessons, so these do not come back by themselves."""
-    taught = sum(message.lesson is not None for message in messages)
-    learner.withdraw(messages)
-    for message in messages:
-        message.named_at = message.sender_key = message.corrected_at = None
-        message.message_id = message.sender = message.subject = ""
-    learner.store.messages.save(messages)
-    return taught
+        for message in messages:
+            message.lesson = message.lesson and replace(message.lesson, topic=None)
+        learner.store.messages.save(messages)
+    return len(messages)
 
 
 def refresh(keeper: Keeper) -> None:

@@ -59,7 +59,7 @@ def _sync_trouble(name: str, health: Health, running: bool, now: float) -> tuple
     if health.synced_at is None:
         return (
             "No sync is on record.",
-            f"Start it with `mailimmune run {name}`, and check the free disk space.",
+            f"Start it with `mailimmune run {name}`.",
         )
     if now > health.recent_until:
         remedy = (

@@ -103,4 +103,5 @@ def revised(old: Lesson | None, new: Lesson) -> Lesson | None:
         return replace(new, topic=old.topic)
     if new.evidence is Evidence.IGNORED:
         return new if (old.evidence, old.topic) == (Evidence.HISTORY, INBOX) else None
-    return new if old.evidence is Evidence.IGNORED else None
+    undecided = old.evidence is Evidence.HISTORY and old.wanted is None
+    return new if undecided or old.evidence is Evidence.IGNORED else None

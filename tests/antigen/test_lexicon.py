@@ -120,6 +120,7 @@ def test_the_installed_wordnet_gives_each_relation():
 def test_stemming_leaves_the_rest_of_nltk_unloaded_and_still_importable():
     program = (
         "import sys; from mailimmune.antigen.stemmer import load_stemmer; stem = load_stemmer();"
-        "assert 'nltk' not in sys.modules; import nltk; print(stem('flies'), nltk.PorterStemmer().stem('flies'))"
+        "assert 'nltk' not in sys.modules; import nltk;"
+        "print(stem('flies'), nltk.PorterStemmer().stem('flies'))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "fli fli\n"

@@ -130,6 +130,8 @@ def test_reading_habits_become_suggestions_that_act_only_once_accepted(untrained
         scene.arrives(
             "work" if wanted else "promotions", flags=[SEEN] * wanted, age=5 * DAY + (240 - turn) * HOUR
         )
+    for _ in range(10):
+        scene.arrives("promotions", age=HOUR)  # too new to count as ignored, but not therefore wanted
     scene.sync()
     before = scene.arrives("promotions")
     scene.sync()
@@ -155,7 +157,7 @@ def test_forgetting_a_topic_stops_its_filing(scene):
     assert "Forgot 40 lessons" in scene.cli("forget", "--topic", "Receipts")
     receipt = scene.arrives("receipts")
     scene.sync()
-    assert scene.user.where(receipt) != ["Receipts"]
+    assert scene.user.where(receipt) == ["INBOX"]
 
 
 def test_forgetting_a_sender_removes_their_lessons_and_address(scene):

@@ -6,7 +6,10 @@ from itertools import count
 
 import pytest
 
-from mailimmune.config.paths import state_dir
+from mailimmune.config.paths import database_path, state_dir
+from mailimmune.store.controls import Fact
+from mailimmune.store.database import open_store
+from mailimmune.store.keys import key_of
 from tests.support import servers
 from tests.support.crashes import sync_and_die_at
 from tests.support.scene import Scene
@@ -23,6 +26,8 @@ def twin_of(scene):
     subprocess.run(["cp", "-a", source, target], check=True)
     shutil.rmtree(state_dir("twin"), ignore_errors=True)
     shutil.copytree(state_dir("home"), state_dir("twin"), ignore=shutil.ignore_patterns("bell"))
+    with open_store(database_path("twin")) as store, store.transaction():
+        store.facts[Fact.ACCOUNT] = key_of(f"{twin.login}@127.0.0.1")
     twin.configure(folders=scene.settings["folders"])
     twin.user = twin.sign_in()
     return twin

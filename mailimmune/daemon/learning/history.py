@@ -1,7 +1,8 @@
 """Learn from the mail that was there before the first start, or before a folder became a topic."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 
 from mailimmune.batches import batched
 from mailimmune.daemon.desk import Desk, at_home
@@ -12,7 +13,7 @@ from mailimmune.sorting import sampling
 from mailimmune.sorting.feedback import lesson_of_history
 from mailimmune.sorting.flags import Flags
 from mailimmune.sorting.layout import Role
-from mailimmune.sorting.lessons import Lesson
+from mailimmune.sorting.lessons import INBOX, Lesson
 from mailimmune.store.controls import Fact
 from mailimmune.store.records import Message
 from mailimmune.store.relations import Relation
@@ -53,6 +54,7 @@ def choose_sample(desk: Desk, backfill: Backfill, size: int = sampling.SAMPLE_SI
     habit = ReadingHabit(desk)
     samples = [_sample(desk, name, quota, habit) for name, quota in quotas.items()]
     chosen = {message.id: message for sample in samples for message in sample}
+    _reserve_judgement(chosen.values())
     order = sampling.interleaved(
         [[(message.arrived, message.id) for message in sample] for sample in samples]
     )
@@ -113,6 +115,15 @@ def _sample(desk: Desk, folder: str, quota: int, habit: ReadingHabit) -> list[Me
             message.lesson = lesson
             sample.append(message)
     return sample
+
+
+def _reserve_judgement(sample: Collection[Message]) -> None:
+    """Where the user reads most mail, what is unread but too new to be ignored is not yet known as wanted."""
+    kept = [m for m in sample if m.lesson and m.lesson.wanted and m.lesson.topic in (None, INBOX)]
+    unread = [message for message in kept if not message.read_at and not message.engaged]
+    if len(unread) < len(kept) / 2:
+        for message in unread:
+            message.lesson = message.lesson and replace(message.lesson, wanted=None)
 
 
 def _is_news(lesson: Lesson, earlier: Lesson | None) -> bool:
