@@ -36,7 +36,8 @@ class Soak:
         self.placed_by_user = {}
         self.mishaps = Counter()
         # Rules keep the moves coming, whatever this erratic user teaches.
-        rules = [{"sender": sender, "folder": "Later"} for sender in senders("promotions")]
+        folders = {"promotions": "Later", "receipts": "Receipts"}
+        rules = [{"sender": sender, "folder": folders[kind]} for kind in folders for sender in senders(kind)]
         scene.configure(rules=rules, daemon={"scan_seconds": 0.2, "brake": False})
         self.proxy = scene.behind_proxy()
         self.process = None
@@ -92,7 +93,9 @@ class Soak:
     def user_moves(self):
         imap, (source, destination) = self.scene.user.imap, self.chance.choice(USER_MOVES)
         imap.select_folder(source)
-        uid = self.chance.choice(imap.search("UNDELETED")[-30:])
+        if not (newest := imap.search("UNDELETED")[-30:]):
+            return
+        uid = self.chance.choice(newest)
         raw = imap.fetch([uid], ["BODY.PEEK[]"]).get(uid, {}).get(b"BODY[]")
         if raw and raw not in self.placed_by_user:
             imap.move([uid], destination)
