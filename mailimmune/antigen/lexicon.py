@@ -10,8 +10,6 @@ from mailimmune.antigen.stemmer import load_stemmer
 if TYPE_CHECKING:
     from mailimmune.antigen.wordnet_reader import Reader
 
-RELATIONS = ("synonym", "hypernym", "hyponym", "holonym", "meronym", "antonym")
-
 # Covers a mailbox's everyday vocabulary in about 6 MB a memo.
 _MEMO_WORDS = 32_768
 
@@ -26,7 +24,6 @@ class Lexicon:
         self._wordnet = wordnet
         self._table = ConceptTable(wordnet, cache_dir) if wordnet else None
         self._porter = load_stemmer()
-        self.has_wordnet = wordnet is not None
         self.stem = lru_cache(_MEMO_WORDS)(self._stem)
         self.concepts = lru_cache(_MEMO_WORDS)(self._concepts)
         self.relatives = lru_cache(_MEMO_WORDS)(self._relatives)
@@ -39,7 +36,7 @@ class Lexicon:
         return self._table.look_up(word) if self._table else ()
 
     def _relatives(self, word: str, relation: str) -> tuple[str, ...]:
-        """Words in one of RELATIONS to this one. The first call loads all of WordNet."""
+        """Its synonyms, hypernyms, hyponyms, holonyms, meronyms or antonyms. This loads all of WordNet."""
         return self._reader.relatives(word, relation) if self._reader else ()
 
     @cached_property

@@ -40,3 +40,5 @@ def run(name: str, once: bool, dry_run: bool, preview: bool, verbose: bool) -> N
     log.setLevel(logging.DEBUG if verbose or dry_run or on_terminal else logging.INFO)
     with progress_bar("Learning") as advance:
         run_mailbox(name, once=once, dry_run=dry_run, preview=preview, progress=advance)
+    if dry_run:
+        log.info("That was a dry run: nothing was changed.")

@@ -87,6 +87,8 @@ def sweep(keeper: Keeper, verdicts: list[dict[str, Any]]) -> int:
     """Carries out verdicts that the user has confirmed, and returns how many messages were moved."""
     desk = keeper.desk
     _require_moves(keeper)
+    if desk.config.daemon.preview:
+        raise MailimmuneError("In preview it moves nothing.", "Turn daemon.preview off, and restart it.")
     confirmed = [
         Verdict(**{**fields, "assessment": Assessment(**fields["assessment"])}) for fields in verdicts
     ]

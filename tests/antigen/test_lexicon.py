@@ -38,7 +38,6 @@ def no_wordnet(tmp_path, monkeypatch):
 
 def test_without_wordnet_words_still_have_stems(tmp_path):
     lexicon = Lexicon(None, tmp_path)
-    assert not lexicon.has_wordnet
     assert (lexicon.stem("invoices"), lexicon.concepts("goose")) == ("invoic", ())
     assert lexicon.relatives("goose", "hypernym") == ()
 

@@ -3,16 +3,18 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
 
 from mailimmune.batches import batched, grouped
 from mailimmune.daemon.desk import Desk
+from mailimmune.daemon.moving.tracing import trace_moves
 from mailimmune.durations import MINUTE
 from mailimmune.imap.mailbox import RefusedError
 from mailimmune.sorting.flags import Flags
-from mailimmune.sorting.layout import Role
 from mailimmune.sorting.lessons import INBOX, Evidence
-from mailimmune.sorting.recovery import Fate, Finding, Trace, judge
+from mailimmune.sorting.recovery import Fate, Finding
 from mailimmune.store.controls import Fact
 from mailimmune.store.records import Move, Outcome, Placement
 from mailimmune.text import plural
@@ -21,6 +23,12 @@ log = logging.getLogger(__name__)
 
 _PATIENCE = 10 * MINUTE  # for a server whose folders lag behind its replies
 _COMPARED_AT_ONCE = 125
+
+
+class _Twins(NamedTuple):
+    move: Move
+    surplus: Placement
+    kept: Placement
 
 
 def plan(desk: Desk, moves: Iterable[tuple[Placement, str]]) -> None:
@@ -55,7 +63,7 @@ class Mover:
             for move in self._desk.store.journal.pending()
             if move.destination not in self._desk.unreadable
         ]
-        findings = list(zip(pending, self._judge(pending), strict=True))
+        findings = list(zip(pending, trace_moves(self._desk, pending), strict=True))
         removed = self._remove_surplus(findings)
         moved, failed, unsent = [], [], []
         overdue = time.time() - _PATIENCE
@@ -71,41 +79,9 @@ class Mover:
         self._send(unsent)
         return bool(unsent or removed)
 
-    def _judge(self, pending: Sequence[Move]) -> list[Finding[Placement]]:
-        if not pending:
-            return []
-        desk, store = self._desk, self._desk.store
-        folders, placements = store.folders.by_name(), store.placements.of(move.message for move in pending)
-        unaccounted = {
-            (name, first): folders[name].uidnext - first > store.placements.count(name, first)
-            for name, first in {(move.destination, move.first_uid) for move in pending}
-        }
-        views = desk.layout.folders(Role.ALL, Role.SENT)
-        findings = []
-        for move in pending:
-            places = placements.get(move.message, [])[::-1]
-            trace = Trace(
-                move.destination,
-                move.flags,
-                next(
-                    (place for place in places if (place.folder, place.uid) == (move.source, move.uid)), None
-                ),
-                [
-                    place
-                    for place in places
-                    if place.id > move.mark and place.live and place.folder not in views
-                ],
-                passed_through=unaccounted[move.destination, move.first_uid],
-                by_copy=not desk.mailbox.abilities.move,
-                removal_begun=move.removing,
-            )
-            findings.append(judge(trace))
-        return findings
-
     def _send(self, moves: list[Move]) -> None:
-        for (source, destination), group in grouped(
-            moves, lambda move: (move.source, move.destination)
-        ).items():
+        routes = grouped(moves, lambda move: (move.source, move.destination))
+        for (source, destination), group in routes.items():
             try:
                 if self._send_batch(source, self._still_to_move(source, group), destination):
                     self._sent |= dict.fromkeys(map(_key, group), time.time())
@@ -144,33 +120,27 @@ class Mover:
 
     def _remove_surplus(self, findings: list[tuple[Move, Finding[Placement]]]) -> bool:
         """A move by COPY leaves two. One goes, once the other is seen to hold the same bytes."""
-        desk, mailbox = self._desk, self._desk.mailbox
-        twins = [(move, *finding.surplus) for move, finding in findings if finding.surplus]
-        if not twins or not mailbox.abilities.uidplus:
+        twins = [_Twins(move, *finding.surplus) for move, finding in findings if finding.surplus]
+        if not twins or not self._desk.mailbox.abilities.uidplus:
             return False
-        for (folder, twin_folder), group in grouped(
-            twins, lambda twin: (twin[1].folder, twin[2].folder)
-        ).items():
+        routes = grouped(twins, lambda pair: (pair.surplus.folder, pair.kept.folder))
+        for (folder, kept_in), group in routes.items():
             for batch in batched(group, _COMPARED_AT_ONCE):
                 try:
-                    kept = mailbox.bodies(twin_folder, [twin.uid for _, _, twin in batch])
-                    extra = mailbox.bodies(folder, [surplus.uid for _, surplus, _ in batch])
-                    same = [
-                        (move, place)
-                        for move, place, twin in batch
-                        if kept.get(twin.uid, 0) == extra.get(place.uid)
-                    ]
-                    for move, _ in same:
-                        move.removing = True
-                    with desk.store.transaction():
-                        desk.store.journal.save(move for move, _ in same)
-                    mailbox.remove(folder, [place.uid for _, place in same])
+                    self._remove_identical(folder, kept_in, batch)
                 except RefusedError as error:
-                    self._note_refusal(
-                        f"Mail was copied to {twin_folder}, but is still in {folder} too. {error}"
-                    )
-                desk.pulse()
+                    self._note_refusal(f"Mail is in {kept_in}, but still in {folder} too. {error}")
+                self._desk.pulse()
         return True
+
+    def _remove_identical(self, folder: str, kept_in: str, twins: list[_Twins]) -> None:
+        store, mailbox = self._desk.store, self._desk.mailbox
+        kept = mailbox.bodies(kept_in, [pair.kept.uid for pair in twins])
+        surplus = mailbox.bodies(folder, [pair.surplus.uid for pair in twins])
+        same = [p for p in twins if p.kept.uid in kept and kept[p.kept.uid] == surplus.get(p.surplus.uid)]
+        with store.transaction():
+            store.journal.save(replace(pair.move, removing=True) for pair in same)
+        mailbox.remove(folder, [pair.surplus.uid for pair in same])
 
     def _conclude(self, moved: list[Move], failed: list[Move]) -> None:
         if not moved and not failed:
