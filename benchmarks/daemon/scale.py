@@ -1,5 +1,6 @@
 """A mailbox of 100,000 messages in 30 folders, beside one a tenth of the size."""
 
+import re
 import shutil
 import socket
 import statistics
@@ -8,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import count as numbers
 from itertools import cycle, islice
+from pathlib import Path
 
 import psutil
 
@@ -23,7 +25,7 @@ _SIZES = (10_000, 100_000)
 _TOPICS = 24  # with the inbox, Later, Archive, Junk, Trash and Sent: 30 folders
 _SHARES = {"INBOX": 0.3, "Later": 0.1, "Archive": 0.3, "Sent": 0.06}
 _SOAK = 10_000
-_IDLE_SECONDS = 120
+_IDLE_SECONDS = 60
 
 
 class _Mail:
@@ -119,10 +121,14 @@ def _running(scene: Scene, mail: _Mail, quick: bool) -> dict[str, str]:
             scene.drop([*mail.take("INBOX", step // 2), *mail.take("Later", step // 4)])
             scene.drop(mail.take(mail.topics[turn], step // 4))
             _until(scene, "seen", turn * step)
-            _correct(scene, -1)
+            if turn % 3 == 1:
+                _correct(scene, -1)
+            time.sleep(1)
             resident.append(process.memory_info().rss)
         soak = " / ".join(f"{resident[turn] / MEGABYTE:.0f}" for turn in (0, 2, 6, 10))
         figures[f"Resident after 0 / {2 * step:,} / {6 * step:,} / {10 * step:,} new messages"] = f"{soak} MB"
+        peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{daemon.pid}/status").read_text())[0]
+        figures["Resident at the peak"] = f"{int(peak) * 1024 / MEGABYTE:.0f} MB"
         figures["State after those"] = _state_size(scene)
     return figures
 

@@ -10,8 +10,8 @@ from mailimmune.antigen.stemmer import load_stemmer
 if TYPE_CHECKING:
     from mailimmune.antigen.wordnet_reader import Reader
 
-# Covers a mailbox's everyday vocabulary in about 6 MB a memo.
-_MEMO_WORDS = 32_768
+# Covers a mailbox's commonest words in about 1.5 MB a memo.
+_MEMO_WORDS = 8192
 
 # Every Porter rule needs one of these endings, so other words are spared the stemmer.
 _STEMMABLE = ("s", "e", "y", "i", "l", "ed", "ing", "er", "or", "ic", "nt", "ion", "ou", "ism")

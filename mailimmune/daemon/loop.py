@@ -15,6 +15,7 @@ from mailimmune.daemon.desk import Learner
 from mailimmune.daemon.keeper import Job, Keeper
 from mailimmune.daemon.learning.history import Progress
 from mailimmune.daemon.lock import Bell
+from mailimmune.daemon.memory import release_memory
 from mailimmune.daemon.requests import answer_requests
 from mailimmune.daemon.schedule import timed_jobs
 from mailimmune.daemon.vitals import Vitals
@@ -89,9 +90,12 @@ class Loop:
             self._healthy_rounds += 1
             if self._healthy_rounds == 1:
                 log.info("Watching the inbox of %s.", config.name)
+            had_news = store.placements.last_id() != newest
+            if had_news or jobs:
+                release_memory()
             if not keeper.backfill.step():
                 time.sleep(max(0, started + _SHORTEST_ROUND - time.monotonic()))
-                seconds = _FIRST_WAIT if store.placements.last_id() != newest else systemd.longest_wait()
+                seconds = _FIRST_WAIT if had_news else systemd.longest_wait()
                 keeper.desk.mailbox.wait(seconds, self.bell.descriptor)
             self.bell.silence()
             jobs = {self._due.get() for _ in range(self._due.qsize())}

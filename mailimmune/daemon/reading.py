@@ -14,7 +14,7 @@ from mailimmune.store.records import Message, Placement
 
 log = logging.getLogger(__name__)
 
-_BODIES_AT_ONCE = 250  # at most 16 MB
+_BODIES_AT_ONCE = 125  # at most 8 MB
 
 
 class Reading:

@@ -6,8 +6,8 @@ from enum import StrEnum
 from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
-from mailimmune.batches import batched
 from mailimmune.store.keys import key_of
+from mailimmune.store.rows import one_of
 from mailimmune.store.tables import relations
 
 
@@ -35,13 +35,8 @@ class Relations:
     def of(self, texts: Iterable[str]) -> dict[tuple[str, Relation], float]:
         """When each address or Message-ID last stood in each relation."""
         by_key = {key_of(text): text for text in texts}
-        return {
-            (by_key[key], Relation(kind)): time
-            for keys in batched(by_key, 10_000)
-            for key, kind, time in self._connection.execute(
-                select(relations).where(relations.c.key.in_(keys))
-            )
-        }
+        rows = self._connection.execute(select(relations).where(one_of(relations.c.key, by_key)))
+        return {(by_key[key], Relation(kind)): time for key, kind, time in rows}
 
     def forget_drags(self, address: str) -> None:
         drags = relations.c.relation.in_((Relation.SET_ASIDE, Relation.RESCUED))

@@ -1,15 +1,25 @@
 """Reading and writing records whose fields are a table's columns."""
 
+import json
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Generic, TypeVar
 
-from sqlalchemy import Column, ColumnElement, Connection, Select, Table, delete, func, insert, select
-
-from mailimmune.batches import batched
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    delete,
+    func,
+    insert,
+    literal_column,
+    select,
+)
 
 R = TypeVar("R")
 
-_VALUES_PER_QUERY = 10_000  # SQLite allows 32,766
+_LISTED: ColumnElement[Any] = literal_column("json_each.value")
 
 
 class Rows(Generic[R]):
@@ -40,8 +50,7 @@ class Rows(Generic[R]):
         return self._read(select(self.table).where(*conditions).order_by(order).limit(limit))
 
     def _among(self, column: Column[Any], values: Iterable[Any], *conditions: ColumnElement[bool]) -> list[R]:
-        batches = batched(values, _VALUES_PER_QUERY)
-        return [record for batch in batches for record in self._where(column.in_(batch), *conditions)]
+        return self._where(one_of(column, values), *conditions) if (values := list(values)) else []
 
     def _count(self, *conditions: ColumnElement[bool]) -> int:
         return self._connection.execute(
@@ -52,6 +61,11 @@ class Rows(Generic[R]):
         self._connection.execute(delete(self.table).where(*conditions))
 
 
+def one_of(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
+    """One JSON parameter, so that any number of values is the same small statement."""
+    return column.in_(select(_LISTED).select_from(func.json_each(json.dumps(list(values)))))
+
+
 def delete_among(connection: Connection, column: Column[Any], values: Iterable[Any]) -> None:
-    for batch in batched(values, _VALUES_PER_QUERY):
-        connection.execute(delete(column.table).where(column.in_(batch)))
+    if values := list(values):
+        connection.execute(delete(column.table).where(one_of(column, values)))

@@ -17,7 +17,7 @@ from mailimmune.store.records import Message, Outcome, Placement, Verdict
 
 log = logging.getLogger(__name__)
 
-_BATCH = 1000
+_BATCH = 250
 _BRAKE_REST = DAY  # once released, it lets the rest of the flood through
 
 
