@@ -42,7 +42,7 @@ def help_of(command, name, parent):
 
 
 def command_reference():
-    root = click.Context(main, info_name="mailimmune")
+    root = click.Context(main, info_name="mailimmune", **main.context_settings)
     return "".join(
         f"\n## {section}\n" + "".join(help_of(main.get_command(root, name), name, root) for name in names)
         for section, names in SECTIONS.items()

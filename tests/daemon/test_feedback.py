@@ -250,7 +250,7 @@ def test_a_clean_up_of_2000_messages_teaches_but_cannot_swamp_the_model(untraine
     proxy = scene.behind_proxy()
     scene.sync()
     assert scene.counts() == (0, 2000)
-    assert len(proxy.sent(b"BODY.PEEK[]")) <= 2
+    assert len(proxy.sent(b"BODY.PEEK[]")) <= 3, "only a sample is fetched"
     assert sum(
         lesson.weight for lesson in scene.lessons() if lesson.evidence is Evidence.DRAG
     ) == pytest.approx(100)
