@@ -16,6 +16,8 @@ from mailimmune.daemon.watching.survey import Surveyor
 from mailimmune.imap.mailbox import CANNOT_MOVE, Mailbox
 from mailimmune.store.controls import Fact
 
+_BATCHES_PER_SURVEY = 4
+
 
 class Job(Enum):
     """Timed work, beyond the glance that every round starts with."""
@@ -71,11 +73,21 @@ class Keeper:
             self.desk.learner.model.set_topics(topics)
         sorter.file_read_mail(self.desk, read_grace)
         self.finish_moves()
-        while sorter.sort_new_mail(self.desk):
+        while self._sort_batches():
             self.finish_moves()
             learn_from_user(self.desk)
         if not self._hands_off:
             upkeep.announce_troubles(self.desk)
+
+    def _sort_batches(self) -> bool:
+        """Several batches are sent before any is confirmed, so that a burst waits for fewer surveys."""
+        batches, sent = 0, False
+        while batches < _BATCHES_PER_SURVEY and (batch := sorter.sort_new_mail(self.desk)):
+            batches += 1
+            sent |= not self._hands_off and self._mover.send_planned(batch)
+        if sent:
+            self._surveyor.look_everywhere()
+        return batches > 0
 
     def finish_moves(self) -> None:
         while not self._hands_off and self._mover.step():

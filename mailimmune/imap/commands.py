@@ -57,15 +57,21 @@ def fetch(client: IMAPClient, uids: Sequence[int], items: str) -> tuple[Fetched,
 
 
 def start_idle(client: IMAPClient) -> bool:
-    """Whether the server had news before it agreed to idle, which makes imapclient's own `idle` fail."""
+    """Whether the server had news before it agreed to idle, which makes imapclient's own `idle` fail.
+
+    The NOOP draws out what has happened since the last command. Sent along with the server's go-ahead,
+    that news would sit unseen in our read buffer.
+    """
     imap = client._imap
+    noop = imap._command("NOOP")
     tag = client._idle_tag = imap._command("IDLE")
     news = False
-    while imap._get_response() is not None:
+    while (line := imap._get_response()) is not None:
         imap._check_bye()
         if refusal := imap.tagged_commands[tag]:
             raise IMAPClientError(str(refusal[1]))
-        news = True
+        news |= line.startswith(b"*") and not line.startswith(b"* OK")
+    del imap.tagged_commands[noop]
     return news
 
 

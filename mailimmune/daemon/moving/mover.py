@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -78,6 +78,12 @@ class Mover:
         self._sent = {_key(move): self._sent[_key(move)] for move in pending if _key(move) in self._sent}
         self._send(unsent)
         return bool(unsent or removed)
+
+    def send_planned(self, message_ids: Collection[int]) -> bool:
+        """For moves that have only just been planned, and so cannot have begun. True asks for a survey."""
+        moves = [move for move in self._desk.store.journal.pending() if move.message in message_ids]
+        self._send(moves)
+        return bool(moves)
 
     def _send(self, moves: list[Move]) -> None:
         routes = grouped(moves, lambda move: (move.source, move.destination))

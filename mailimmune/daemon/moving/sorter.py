@@ -25,12 +25,12 @@ def is_held(desk: Desk) -> bool:
     return bool(desk.store.facts[Fact.PAUSED_AT] or desk.store.facts[Fact.BRAKE])
 
 
-def sort_new_mail(desk: Desk) -> bool:
-    """Decide on a batch and enter its moves in the journal. Says whether there was any."""
+def sort_new_mail(desk: Desk) -> set[int]:
+    """Decide on a batch and enter its moves in the journal. Returns its messages."""
     store = desk.store
     messages = store.messages.unsorted(_BATCH)
     if not messages or is_held(desk):
-        return False
+        return set()
     placements = store.placements.of(message.id for message in messages)
     places = {m.id: place for m in messages if (place := at_home(m, placements.get(m.id, ())))}
     reading = Reading(desk, places.values())
@@ -52,7 +52,7 @@ def sort_new_mail(desk: Desk) -> bool:
         by_id = {message.id: message for message in messages}
         for verdict in verdicts:
             log.debug("%s", verdict_line(verdict, by_id[verdict.message]))
-    return True
+    return {message.id for message in messages}
 
 
 def file_read_mail(desk: Desk, grace: float) -> None:
