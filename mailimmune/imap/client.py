@@ -43,7 +43,7 @@ class ImapMailbox:
         self._client: IMAPClient = open_client(config)
         self._uidvalidity: dict[str, int] = {}
         self._selected: str | None = None
-        self._selected_uidvalidity = 0
+        self._selected_uidvalidity = self._inbox_uidnext = 0
         self._view_is_fresh = False
         self._written: set[str] = set()  # opened for writing from then on, which saves reopening them
         with translated(config):
@@ -72,6 +72,9 @@ class ImapMailbox:
         items = f"(UIDVALIDITY UIDNEXT MESSAGES UNSEEN{' HIGHESTMODSEQ' if self.abilities.condstore else ''})"
         replies: dict[str, dict[bytes, int]] = {}
         with translated(self._config):
+            if self._selected:
+                # Or its STATUS would be stale. Not pipelined: Dovecot syncs only after the last command.
+                self._client._imap.noop()
             for batch in batched(map(self._names.remote, folders), _PIPELINE_DEPTH):
                 replies |= commands.pipelined_status(self._client, batch, items)
         statuses = {
@@ -86,6 +89,8 @@ class ImapMailbox:
             if reply.keys() >= {b"UIDVALIDITY", b"UIDNEXT", b"MESSAGES"}
         }
         self._uidvalidity |= {folder: status.uidvalidity for folder, status in statuses.items()}
+        if INBOX in statuses:
+            self._inbox_uidnext = statuses[INBOX].uidnext
         self._view_is_fresh &= self._uidvalidity.get(self._selected or "") == self._selected_uidvalidity
         return statuses
 
@@ -155,6 +160,11 @@ class ImapMailbox:
         with translated(self._config):
             if self._selected != INBOX:
                 self._select(INBOX)
+            # Mail that came since the last STATUS would be told with the go-ahead, and hide in our buffer.
+            known = self._inbox_uidnext
+            self.status([INBOX])
+            if self._inbox_uidnext != known:
+                return
             # IDLE is only a hint. Nothing is read until DONE, which fails on a dead connection.
             if not commands.start_idle(self._client):
                 select.select([self._client.socket(), wake], [], [], seconds)

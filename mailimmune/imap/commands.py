@@ -17,11 +17,10 @@ _RESPONSE_START = re.compile(rb"\d+ \(")
 
 
 def pipelined_status(client: IMAPClient, folders: Sequence[str], items: str) -> dict[str, dict[bytes, int]]:
-    """One round trip for all the folders (RFC 3501 5.5). The NOOPs freshen the selected one."""
+    """One round trip for all the folders (RFC 3501 5.5)."""
     imap = client._imap
-    tags = [imap._command("NOOP")]
-    tags += [imap._command("STATUS", client._normalise_folder(folder), items) for folder in folders]
-    for tag in (*tags, imap._command("NOOP")):
+    tags = [imap._command("STATUS", client._normalise_folder(folder), items) for folder in folders]
+    for tag in tags:
         try:
             outcome, reply = imap._command_complete("STATUS", tag)
         except IMAPClientAbortError:
@@ -57,21 +56,15 @@ def fetch(client: IMAPClient, uids: Sequence[int], items: str) -> tuple[Fetched,
 
 
 def start_idle(client: IMAPClient) -> bool:
-    """Whether the server had news before it agreed to idle, which makes imapclient's own `idle` fail.
-
-    The NOOP draws out what has happened since the last command. Sent along with the server's go-ahead,
-    that news would sit unseen in our read buffer.
-    """
+    """Whether the server had news before it agreed to idle, which makes imapclient's own `idle` fail."""
     imap = client._imap
-    noop = imap._command("NOOP")
     tag = client._idle_tag = imap._command("IDLE")
     news = False
-    while (line := imap._get_response()) is not None:
+    while imap._get_response() is not None:
         imap._check_bye()
         if refusal := imap.tagged_commands[tag]:
             raise IMAPClientError(str(refusal[1]))
-        news |= line.startswith(b"*") and not line.startswith(b"* OK")
-    del imap.tagged_commands[noop]
+        news = True
     return news
 
 

@@ -31,7 +31,9 @@ class Binding:
         if not len(cell.genes):
             return np.zeros(len(self.genes))
         positions = np.minimum(cell.genes.searchsorted(self.genes), len(cell.genes) - 1)
-        return np.where(cell.genes[positions] == self.genes, cell.weights[positions], 0).astype(np.float64)
+        return np.asarray(
+            np.where(cell.genes[positions] == self.genes, cell.weights[positions], 0), np.float64
+        )
 
 
 def weigh(antigen: Antigen, holders: NDArray[np.int32], messages: int, settings: EngineSettings) -> Weights:

@@ -129,7 +129,7 @@ def test_a_lasting_failure_reaches_the_user_once(scene, tmp_path, time_passes):
     assert (tmp_path / "told").read_text().count("is not sorting home") == 1
 
 
-def test_a_quiet_scan_is_one_round_trip_and_fetches_nothing(scene_on):
+def test_a_quiet_scan_only_asks_for_counts(scene_on):
     scene = scene_on(**servers.NO_CONDSTORE).trained()
     proxy = scene.behind_proxy()
     scene.configure(daemon={"scan_seconds": 0.1})

@@ -123,6 +123,14 @@ def test_changed_uids_are_those_since_the_modseq(mailbox):
     assert mailbox.changed_uids("INBOX", modseq) == [newest]
 
 
+def test_a_wait_ends_at_once_for_mail_that_came_since_the_last_status(mailbox):
+    fill(mailbox, 1)
+    mailbox.append("INBOX", letter("Just missed"))
+    with closing(Bell(None)) as bell:
+        mailbox.wait(3600, bell.descriptor)
+    assert len(held(mailbox, "INBOX")) == 2
+
+
 def test_the_bell_ends_a_wait_and_the_connection_goes_on(mailbox):
     with closing(Bell(None)) as bell:
         bell.ring()

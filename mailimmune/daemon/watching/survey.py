@@ -37,7 +37,7 @@ class Surveyor:
                 desk.store.facts[Fact.ACCOUNT] = account
 
     def glance(self) -> None:
-        """Costs one round trip unless something has changed."""
+        """Costs two round trips unless something has changed."""
         if self._survey(self._desk.layout.folders(*_WATCHED), thorough=False):
             self.look_everywhere()
 

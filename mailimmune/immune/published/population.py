@@ -139,4 +139,4 @@ class Population:
         """By slot, the count that is left; infinite where there is no cell."""
         clocks = np.array([*(self._clocks.get(folder, 0) for folder in self._codes), 0])
         left = self._expires - np.where(self.is_memory, 0, clocks[self._folder])
-        return np.where(self._folder == _VACANT, np.inf, left)
+        return np.asarray(np.where(self._folder == _VACANT, np.inf, left), np.float64)
