@@ -60,9 +60,11 @@ def _read_ahead(stored: Sequence[Stored], genes_by: OpenLexicon | None) -> Itera
     reader.start()
     sender.close()
     try:
-        for _ in range(0, len(stored), BATCH):
+        left = len(stored)
+        while left:
             if isinstance(batch := receiver.recv(), MailimmuneError):
                 raise batch
+            left -= len(batch)
             yield from batch
     except EOFError:
         raise MailimmuneError("The process that reads the mail stopped.", "Check the free memory.") from None

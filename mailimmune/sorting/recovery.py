@@ -32,7 +32,7 @@ class Trace(Generic[C]):
     flags_before: Flags
     original: C | None
     found_since: Sequence[C]  # not marked deleted; the earliest first
-    passed_through: bool  # the destination gave out a UID that no message there has
+    passed_through: bool  # the destination gave out a UID that no live message there has
     by_copy: bool
     removal_begun: bool
 

@@ -58,8 +58,12 @@ class Placements(Rows[Placement]):
         query = select(placements.c.uid).where(placements.c.folder == folder)
         return self._connection.scalars(query.order_by(placements.c.uid.desc()).limit(limit)).all()
 
-    def count(self, folder: str, first_uid: int = 0) -> int:
-        return self._count(placements.c.folder == folder, placements.c.uid >= first_uid)
+    def count(self, folder: str) -> int:
+        return self._count(placements.c.folder == folder)
+
+    def count_live(self, folder: str, first_uid: int) -> int:
+        live = placements.c.flags.bitwise_and(Flags.DELETED) == 0
+        return self._count(placements.c.folder == folder, placements.c.uid >= first_uid, live)
 
     def latest(self, limit: int) -> list[Placement]:
         return self._where(order=placements.c.id.desc(), limit=limit)

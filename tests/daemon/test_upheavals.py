@@ -106,8 +106,19 @@ def test_mail_that_is_deleted_or_flagged_while_it_decides_stays(scene_on, server
         (lambda s, raw: s.user.move("INBOX", "Later", raw), "Later", []),
         (lambda s, raw: s.user.flag("INBOX", SEEN, raw), "INBOX", [SEEN]),
         (lambda s, raw: s.user.move("Later", "Receipts", raw), "Receipts", []),
+        (
+            lambda s, raw: (s.user.copy("Later", "INBOX", raw), s.user.flag("Later", DELETED, raw)),
+            "INBOX",
+            [],
+        ),
     ],
-    ids=["original moved", "original moved to the same folder", "original read", "copy moved"],
+    ids=[
+        "original moved",
+        "original moved to the same folder",
+        "original read",
+        "copy moved",
+        "copy rescued with a late expunge",
+    ],
 )
 def test_a_user_who_acts_between_copy_and_expunge_is_left_with_one_message(scene_on, action, folder, flags):
     scene = scene_on(**servers.NO_MOVE).trained()
@@ -120,9 +131,9 @@ def test_a_user_who_acts_between_copy_and_expunge_is_left_with_one_message(scene
 
     proxy.on_reply = after_copy
     scene.sync()
-    assert [entry for entry in scene.user.everything().elements() if entry[1] == offer] == [
-        (folder, offer, frozenset(flags))
-    ]
+    assert [
+        entry for entry in scene.user.everything().elements() if entry[1] == offer and DELETED not in entry[2]
+    ] == [(folder, offer, frozenset(flags))]
 
 
 def test_a_full_quota_leaves_mail_in_the_inbox_and_is_reported(scene_on, tmp_path):

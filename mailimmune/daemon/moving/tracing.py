@@ -14,7 +14,7 @@ def trace_moves(desk: Desk, pending: Sequence[Move]) -> list[Finding[Placement]]
     store = desk.store
     folders, placements = store.folders.by_name(), store.placements.of(move.message for move in pending)
     passed_through = {
-        (name, first): folders[name].uidnext - first > store.placements.count(name, first)
+        (name, first): folders[name].uidnext - first > store.placements.count_live(name, first)
         for name, first in {(move.destination, move.first_uid) for move in pending}
     }
     views = desk.layout.folders(Role.ALL, Role.SENT)
