@@ -108,7 +108,7 @@ class ImapMailbox:
 
     def changed_uids(self, folder: str, modseq: int) -> list[int]:
         with self._in(folder) as client:
-            return sorted(client.search(["MODSEQ", modseq + 1]))
+            return commands.changed_since(client, modseq)
 
     def flags(self, folder: str, uids: Collection[int]) -> dict[int, Flags]:
         fetched = self._fetch(folder, uids, "(UID FLAGS)")

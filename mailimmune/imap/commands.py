@@ -55,6 +55,12 @@ def fetch(client: IMAPClient, uids: Sequence[int], items: str) -> tuple[Fetched,
     return {uid: fetched[uid] for uid in uids if uid in fetched}, outcome == "OK"
 
 
+def changed_since(client: IMAPClient, modseq: int) -> list[int]:
+    """imapclient cannot parse Cyrus's reply when no message has changed."""
+    lines = client._command_and_check("SEARCH", "MODSEQ", str(modseq + 1), uid=True)
+    return sorted(int(uid) for line in lines if line for uid in line.partition(b"(")[0].split())
+
+
 def start_idle(client: IMAPClient) -> bool:
     """Whether the server had news before it agreed to idle, which makes imapclient's own `idle` fail."""
     imap = client._imap

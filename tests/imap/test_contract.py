@@ -118,6 +118,7 @@ def test_a_move_to_a_missing_folder_is_refused_and_loses_nothing(mailbox):
 def test_changed_uids_are_those_since_the_modseq(mailbox):
     fill(mailbox, 2)
     modseq = mailbox.status(["INBOX"])["INBOX"].modseq
+    assert mailbox.changed_uids("INBOX", modseq) == []
     mailbox.append("INBOX", letter("Newer"))
     newest = held(mailbox, "INBOX")[-1]
     assert mailbox.changed_uids("INBOX", modseq) == [newest]
