@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks.accuracy.mailboxes import Letter, lexicon
 from benchmarks.accuracy.systems import best_of
 from mailimmune.antigen.genes import express
-from mailimmune.antigen.mail import Mail
 from mailimmune.evaluation.replay import Outcome
-from mailimmune.immune.library import Genes, Weights
+from mailimmune.immune.adaptive.library import Genes, Weights
+from mailimmune.mail.message import Mail
 
 BUCKETS = 1 << 19  # genes are hashed; few of a mailbox's 200,000 collide with one that matters
 SMOOTHING = 0.1

@@ -14,7 +14,7 @@ from mailimmune.errors import MailimmuneError
 from mailimmune.evaluation.recording import from_disk
 from mailimmune.evaluation.replay import Recorded
 from mailimmune.evaluation.sources import Stored, stored_mail
-from mailimmune.sorting.lessons import INBOX, LATER
+from mailimmune.policy.lessons import INBOX, LATER
 
 ENRON = ("beck-s", "farmer-d", "lokay-m")
 QUICK_MESSAGES = 400

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.accuracy.mailboxes import Letter
 from benchmarks.accuracy.systems import best_of
 from mailimmune.evaluation.replay import Outcome
-from mailimmune.sorting.lessons import INBOX, LATER
+from mailimmune.policy.lessons import INBOX, LATER
 
 SPAM_CUTOFF = 0.99  # bogofilter's default
 VERDICTS = (0, 1, 2)  # its exit codes for spam, ham and unsure

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from benchmarks.accuracy.programs import Bogofilter
 from benchmarks.bench import PRODUCT, Bench, machine, require, table
 from mailimmune.evaluation.sources import stored_mail
-from mailimmune.sorting.lessons import INBOX, LATER
+from mailimmune.policy.lessons import INBOX, LATER
 
 QUICK_MESSAGES = 200
 RUNS = 5  # the fastest counts, which also leaves out the filling of caches

@@ -10,8 +10,8 @@ from benchmarks.accuracy.mailboxes import Letter, lexicon
 from mailimmune.evaluation.replay import Outcome, replay
 from mailimmune.evaluation.users import User
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.sorting.lessons import INBOX, LATER, Evidence, Lesson
-from mailimmune.sorting.model import Model
+from mailimmune.model.model import Model
+from mailimmune.policy.lessons import INBOX, LATER, Evidence, Lesson
 
 
 class Learner(Protocol):

@@ -11,7 +11,7 @@ from benchmarks.bench import Bench
 from mailimmune.evaluation.metrics import measure, share
 from mailimmune.evaluation.replay import Outcome
 from mailimmune.evaluation.users import User
-from mailimmune.sorting.lessons import INBOX, LATER
+from mailimmune.policy.lessons import INBOX, LATER
 
 Figures = dict[str, Any]
 

@@ -8,7 +8,7 @@ import psutil
 from benchmarks.bench import Bench, table
 from benchmarks.daemon.rig import HISTORY, MEGABYTE, idle_cost, mailbox, samples, server, timed
 from mailimmune.batches import grouped
-from mailimmune.errands.status import gather_status
+from mailimmune.operations.status import gather_status
 from tests.support.scene import eventually
 
 _MAILBOXES = 20

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from benchmarks.bench import Bench, table
 from benchmarks.daemon.rig import HISTORY, count, mailbox, samples, server
-from mailimmune.errands.status import gather_status
+from mailimmune.operations.status import gather_status
 from tests.support.scene import Scene, eventually
 
 DELIVERED = 500

@@ -17,7 +17,7 @@ from benchmarks.bench import Bench, machine, table
 from benchmarks.daemon.rig import MEGABYTE, command, idle_cost, mailbox, samples, server, timed
 from mailimmune.batches import grouped
 from mailimmune.config.paths import database_path, state_dir
-from mailimmune.errands.status import gather_status
+from mailimmune.operations.status import gather_status
 from mailimmune.store.database import visit_store
 from tests.support.scene import Scene, eventually
 

@@ -1,1 +1,1 @@
-"""Bytes to weighted genes, and the message's identity."""
+"""A Mail to weighted genes, with WordNet's help."""

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from mailimmune.antigen.mail import Mail
 from mailimmune.antigen.words import translation
+from mailimmune.mail.message import Mail
 
 _LONGEST_VALUE = 80
 

@@ -15,7 +15,7 @@ from mailimmune.cli.questions import Questions, at_terminal, secret_from_stdin
 from mailimmune.cli.wordnet import prepare_wordnet
 from mailimmune.config.paths import config_path, write_private
 from mailimmune.errors import MailimmuneError, SignInError
-from mailimmune.sorting.layout import Role
+from mailimmune.policy.layout import Role
 from mailimmune.text import printable
 
 if TYPE_CHECKING:

@@ -19,10 +19,10 @@ _SAMPLE = 2000  # enough to calibrate, and few enough to fetch while the user wa
 def show_backtest(config: "Config") -> None:
     from mailimmune.antigen.lexicon import Lexicon
     from mailimmune.antigen.wordnet import find_wordnet
-    from mailimmune.errands.first_look import recorded_mail
     from mailimmune.evaluation.metrics import measure
     from mailimmune.evaluation.replay import replay
     from mailimmune.evaluation.report import summary
+    from mailimmune.operations.first_look import recorded_mail
 
     click.echo("\nBacktest on your recent mail, starting from nothing:")
     with progress_bar("Reading") as advance:
@@ -39,7 +39,7 @@ def show_backtest(config: "Config") -> None:
 
 
 def offer_suggestions(config: "Config", questions: Questions, accept: bool) -> None:
-    from mailimmune.errands.first_look import suggestions
+    from mailimmune.operations.first_look import suggestions
 
     with progress_bar("Looking at what you read") as advance:
         proposals = suggestions(config, advance)

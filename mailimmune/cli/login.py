@@ -32,7 +32,7 @@ def login(name: str, password_stdin: bool) -> None:
     """
     from mailimmune.auth.credentials import names_a_secret
     from mailimmune.config.load import load_config
-    from mailimmune.errands import service
+    from mailimmune.operations import service
 
     config = load_config(name)
     if not names_a_secret(config) and stored_password_path(name).exists():  # the user unit's credential

@@ -52,7 +52,7 @@ def digest(name: str, since: float, html: bool, as_json: bool) -> None:
 def top(name: str, limit: int, as_json: bool) -> None:
     """Rank your unread mail, the most interesting first."""
     from mailimmune.config.load import load_config
-    from mailimmune.errands.backlog import rank_unread
+    from mailimmune.operations.backlog import rank_unread
     from mailimmune.reports.wording import message_fields
 
     with progress_bar("Learning") as advance:

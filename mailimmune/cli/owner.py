@@ -12,7 +12,7 @@ from mailimmune.errors import MailimmuneError
 
 if TYPE_CHECKING:
     from mailimmune.config.schema import Config
-    from mailimmune.sorting.model import Model
+    from mailimmune.model.model import Model
     from mailimmune.store.database import Store
 
 

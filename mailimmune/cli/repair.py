@@ -130,7 +130,7 @@ def rebuild(name: str, source: Path | None) -> None:
     Stop the daemon first. No mail is moved, and the old database is kept beside the new one.
     """
     from mailimmune.config.load import load_config
-    from mailimmune.errands import rebuild as rebuilding
+    from mailimmune.operations import rebuild as rebuilding
 
     with progress_bar("Learning") as advance:
         kept = rebuilding.rebuild(load_config(name), source, advance)

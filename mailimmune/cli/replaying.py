@@ -12,7 +12,7 @@ from mailimmune.cli.common import progress_bar, resolve_name
 from mailimmune.config.paths import cache_dir, config_path, mailbox_names
 from mailimmune.errors import MailimmuneError
 from mailimmune.immune.settings import EngineName, EngineSettings
-from mailimmune.sorting.lessons import LATER
+from mailimmune.policy.lessons import LATER
 
 if TYPE_CHECKING:
     from mailimmune.antigen.lexicon import Lexicon
@@ -67,8 +67,8 @@ class Source:
 
     def _from_server(self) -> tuple["Recording", EngineSettings]:
         from mailimmune.config.load import load_config
-        from mailimmune.errands.first_look import recorded_mail
         from mailimmune.evaluation.recording import in_memory
+        from mailimmune.operations.first_look import recorded_mail
 
         if self.later or self.skip:
             raise click.UsageError("--later and --skip are for a PATH; a mailbox's config names its folders.")

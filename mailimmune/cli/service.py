@@ -21,8 +21,8 @@ def install(name: str, no_namespaces: bool) -> None:
     from mailimmune.auth.credentials import names_a_secret
     from mailimmune.config.load import load_config
     from mailimmune.daemon.lock import is_running
-    from mailimmune.errands import service as units
     from mailimmune.imap.client import connect
+    from mailimmune.operations import service as units
 
     config = load_config(name)
     if not units.user_unit_state(name).is_running and is_running(name):
@@ -46,7 +46,7 @@ def install(name: str, no_namespaces: bool) -> None:
 @click.argument("name", required=False, shell_complete=complete_name)
 def uninstall(name: str | None) -> None:
     """Stop and remove the user unit. The config and what was learned stay."""
-    from mailimmune.errands import service as units
+    from mailimmune.operations import service as units
 
     if name is None or not units.drop_in_path(name).exists():  # its config may be gone already
         name = resolve_name(name)
@@ -63,6 +63,6 @@ def uninstall(name: str | None) -> None:
 @click.option("--system", is_flag=True, help="The system unit, which runs as the mailbox's owner.")
 def show(system: bool) -> None:
     """Print the unit template, to install it yourself."""
-    from mailimmune.errands import service as units
+    from mailimmune.operations import service as units
 
     click.echo(units.template(units.SYSTEM_TEMPLATE if system else units.USER_TEMPLATE), nl=False)

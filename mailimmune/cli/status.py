@@ -19,7 +19,7 @@ def status(name: str | None, as_json: bool) -> None:
 
     It needs no network. With several mailboxes and no NAME, --json prints a list.
     """
-    from mailimmune.errands.status import gather_status
+    from mailimmune.operations.status import gather_status
 
     names = mailbox_names() if name is None and mailbox_names() else [resolve_name(name)]
     statuses = [gather_status(each) for each in names]

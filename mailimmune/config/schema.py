@@ -20,7 +20,7 @@ from pydantic import (
 )
 
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.sorting.lessons import INBOX
+from mailimmune.policy.lessons import INBOX
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:

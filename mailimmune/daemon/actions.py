@@ -11,8 +11,8 @@ from mailimmune.daemon.moving import mover, sorter
 from mailimmune.daemon.reading import read_at_home
 from mailimmune.errors import MailimmuneError
 from mailimmune.imap.mailbox import CANNOT_MOVE
-from mailimmune.sorting.assessment import Assessment
-from mailimmune.sorting.lessons import INBOX
+from mailimmune.policy.assessment import Assessment
+from mailimmune.policy.lessons import INBOX
 from mailimmune.store.controls import Fact
 from mailimmune.store.records import Outcome, Verdict
 

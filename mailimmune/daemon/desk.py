@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from mailimmune.antigen.lexicon import Lexicon
-from mailimmune.antigen.mail import Mail
 from mailimmune.antigen.wordnet import find_wordnet
 from mailimmune.config.paths import cache_dir
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError
 from mailimmune.imap.mailbox import Mailbox
-from mailimmune.sorting.assessment import Assessment
-from mailimmune.sorting.layout import Layout, Role
-from mailimmune.sorting.lessons import Lesson
-from mailimmune.sorting.model import Model
+from mailimmune.mail.message import Mail
+from mailimmune.model.model import Model
+from mailimmune.policy.assessment import Assessment
+from mailimmune.policy.layout import Layout, Role
+from mailimmune.policy.lessons import Lesson
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 from mailimmune.store.records import Message, Placement

@@ -15,7 +15,7 @@ from mailimmune.config.schema import Config
 from mailimmune.errors import MailimmuneError, SignInError, UnreachableError
 from mailimmune.imap.client import connect
 from mailimmune.imap.mailbox import Mailbox, RefusedError
-from mailimmune.sorting.lessons import INBOX
+from mailimmune.policy.lessons import INBOX
 from mailimmune.text import printable
 
 log = logging.getLogger(__name__)

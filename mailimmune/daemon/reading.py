@@ -4,12 +4,12 @@ import logging
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from mailimmune.antigen.envelope import read_envelope
-from mailimmune.antigen.mail import Envelope, LimitError, Mail
-from mailimmune.antigen.parse import parse
 from mailimmune.batches import batched, grouped
 from mailimmune.daemon.desk import Desk, at_home
 from mailimmune.imap.mailbox import RefusedError
+from mailimmune.mail.envelope import read_envelope
+from mailimmune.mail.message import Envelope, LimitError, Mail
+from mailimmune.mail.parse import parse
 from mailimmune.store.records import Message, Placement
 
 log = logging.getLogger(__name__)

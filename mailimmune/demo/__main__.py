@@ -7,15 +7,15 @@ from contextlib import suppress
 
 import click
 
-from mailimmune.antigen.envelope import read_envelope
 from mailimmune.cli import main as mailimmune
 from mailimmune.cli.common import echo_table
 from mailimmune.demo.letters import Letters, senders
 from mailimmune.demo.stage import NAME, set_stage
-from mailimmune.errands.status import gather_status
 from mailimmune.errors import MailimmuneError
 from mailimmune.imap.mailbox import Mailbox
-from mailimmune.sorting.lessons import INBOX, LATER
+from mailimmune.mail.envelope import read_envelope
+from mailimmune.operations.status import gather_status
+from mailimmune.policy.lessons import INBOX, LATER
 
 HISTORY = {
     INBOX: ("personal", "work", "work"),

@@ -8,7 +8,7 @@ from math import sqrt
 import numpy as np
 
 from mailimmune.evaluation.replay import Outcome
-from mailimmune.sorting.lessons import INBOX, LATER
+from mailimmune.policy.lessons import INBOX, LATER
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
 from mailimmune.evaluation.replay import Outcome
-from mailimmune.sorting.lessons import INBOX
+from mailimmune.policy.lessons import INBOX
 
 WINDOW_SHARE = 0.1  # of the replay: smooth enough to read, short enough to show a change
 FEWEST_SHARE = 0.05  # of the window: a rate over fewer messages is noise, and is left out

@@ -10,12 +10,12 @@ from multiprocessing.connection import Connection
 
 from mailimmune.antigen.genes import with_genes
 from mailimmune.antigen.lexicon import Lexicon
-from mailimmune.antigen.mail import LimitError
-from mailimmune.antigen.parse import parse
 from mailimmune.batches import batched
 from mailimmune.errors import MailimmuneError
 from mailimmune.evaluation.replay import Recorded
 from mailimmune.evaluation.sources import Stored
+from mailimmune.mail.message import LimitError
+from mailimmune.mail.parse import parse
 
 BATCH = 200  # messages parsed ahead of the replay
 

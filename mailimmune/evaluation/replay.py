@@ -7,13 +7,13 @@ from datetime import datetime
 from random import Random
 
 from mailimmune.antigen.lexicon import Lexicon
-from mailimmune.antigen.mail import Mail
 from mailimmune.evaluation.users import User
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.sorting.assessment import Assessment
-from mailimmune.sorting.decision import decide
-from mailimmune.sorting.lessons import INBOX, LATER, Lesson
-from mailimmune.sorting.model import Model
+from mailimmune.mail.message import Mail
+from mailimmune.model.model import Model
+from mailimmune.policy.assessment import Assessment
+from mailimmune.policy.decision import decide
+from mailimmune.policy.lessons import INBOX, LATER, Lesson
 
 # About a day's mail: how often the daemon's timed work runs and the reader looks at suggestions.
 DAY = 50

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mailimmune.evaluation.metrics import Figures, share
-from mailimmune.sorting.lessons import INBOX, LATER
+from mailimmune.policy.lessons import INBOX, LATER
 from mailimmune.text import plural, printable
 
 

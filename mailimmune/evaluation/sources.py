@@ -9,9 +9,9 @@ from email.parser import BytesHeaderParser
 from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 
-from mailimmune.antigen.limits import FETCH_BYTES
 from mailimmune.errors import MailimmuneError
-from mailimmune.sorting.lessons import INBOX, LATER
+from mailimmune.mail.limits import FETCH_BYTES
+from mailimmune.policy.lessons import INBOX, LATER
 
 SCAN_BYTES = 1 << 20  # an mbox is searched in pieces, so its size costs no memory
 # Nobody receives 50 messages in 30 seconds: such times were left by a copy, an export or a first sync.

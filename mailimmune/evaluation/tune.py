@@ -7,7 +7,7 @@ from math import sqrt
 from mailimmune.evaluation.metrics import Figures, measure
 from mailimmune.evaluation.replay import Outcome
 from mailimmune.immune.settings import TUNABLE, EngineSettings
-from mailimmune.sorting.lessons import INBOX, LATER
+from mailimmune.policy.lessons import INBOX, LATER
 
 SWEPT_SHARE = 0.7
 FEWEST_MESSAGES = 200  # with fewer, the newer mail could confirm nothing

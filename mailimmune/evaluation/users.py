@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from random import Random
 
-from mailimmune.sorting.lessons import INBOX, LATER, Evidence, Lesson
+from mailimmune.policy.lessons import INBOX, LATER, Evidence, Lesson
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """The mailbox on an IMAP server."""
 
 import select
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
@@ -9,8 +9,6 @@ from typing import Any
 from imapclient import DELETED, IMAPClient
 from imapclient.exceptions import IMAPClientAbortError
 
-from mailimmune.antigen.envelope import ENVELOPE_FIELDS
-from mailimmune.antigen.limits import FETCH_BYTES
 from mailimmune.batches import batched
 from mailimmune.config.schema import Config
 from mailimmune.imap import commands
@@ -18,8 +16,10 @@ from mailimmune.imap.connection import close_client, open_client
 from mailimmune.imap.failures import translated
 from mailimmune.imap.mailbox import Abilities, FolderStatus, Listed, RefusedError
 from mailimmune.imap.names import FolderNames
-from mailimmune.sorting.flags import Flags
-from mailimmune.sorting.lessons import INBOX
+from mailimmune.mail.envelope import ENVELOPE_FIELDS
+from mailimmune.mail.limits import FETCH_BYTES
+from mailimmune.policy.flags import Flags
+from mailimmune.policy.lessons import INBOX
 
 # RFC 7162 section 4 asks clients to keep commands under 8,192 bytes, and a UID takes up to 11.
 _UIDS_PER_COMMAND = 700
@@ -33,13 +33,15 @@ _FLAGS = {
 }
 
 
-def connect(config: Config) -> "ImapMailbox":
-    return ImapMailbox(config)
+def connect(config: Config, on_answer: Callable[[], None] = lambda: None) -> "ImapMailbox":
+    """`on_answer` is called whenever work in a folder has got a step further."""
+    return ImapMailbox(config, on_answer)
 
 
 class ImapMailbox:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, on_answer: Callable[[], None]) -> None:
         self._config = config
+        self._on_answer = on_answer
         self._client: IMAPClient = open_client(config)
         self._uidvalidity: dict[str, int] = {}
         self._selected: str | None = None
@@ -195,6 +197,7 @@ class ImapMailbox:
                 raise RefusedError(f"The server has renumbered {folder}.", "It will be read again.")
             yield self._client
             self._view_is_fresh = True
+        self._on_answer()
 
     def _select(self, folder: str) -> None:
         """Selecting another folder expunges nothing, unlike CLOSE (RFC 3501 6.4.2)."""

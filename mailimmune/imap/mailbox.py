@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from mailimmune.errors import MailimmuneError
-from mailimmune.sorting.flags import Flags
+from mailimmune.policy.flags import Flags
 
 
 class RefusedError(MailimmuneError):

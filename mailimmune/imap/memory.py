@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from mailimmune.antigen.limits import FETCH_BYTES
 from mailimmune.imap.mailbox import Abilities, FolderStatus, Listed, RefusedError
-from mailimmune.sorting.flags import Flags
-from mailimmune.sorting.lessons import INBOX
+from mailimmune.mail.limits import FETCH_BYTES
+from mailimmune.policy.flags import Flags
+from mailimmune.policy.lessons import INBOX
 
 _GLANCE_SECONDS = 0.05  # looking costs nothing here, so it stands in for IDLE
 

@@ -3,7 +3,7 @@
 import unicodedata
 from dataclasses import dataclass, field
 
-from mailimmune.sorting.lessons import INBOX
+from mailimmune.policy.lessons import INBOX
 
 
 @dataclass

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from mailimmune.antigen.mail import Mail
 from mailimmune.immune.state import State
+from mailimmune.mail.message import Mail
 
 INBOX = "INBOX"
 LATER = "Later"

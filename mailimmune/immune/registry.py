@@ -8,7 +8,7 @@ from mailimmune.immune.settings import EngineSettings
 from mailimmune.immune.state import State
 
 ENGINES = {
-    "default": "mailimmune.immune.clonal:ClonalEngine",
+    "default": "mailimmune.immune.adaptive.clonal:ClonalEngine",
     "aisec": "mailimmune.immune.published.aisec:Aisec",
     "extended-aisec": "mailimmune.immune.published.extended:ExtendedAisec",
     "proaddcs": "mailimmune.immune.published.proaddcs:Proaddcs",

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from mailimmune.errors import MailimmuneError
+from mailimmune.policy.lessons import INBOX, Evidence, Lesson
 from mailimmune.reports.wording import message_fields, verdict_fields
-from mailimmune.sorting.lessons import INBOX, Evidence, Lesson
 from mailimmune.store.database import Store
 from mailimmune.store.records import Message, Verdict
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mailimmune.policy.flags import Flags
+from mailimmune.policy.lessons import INBOX
 from mailimmune.reports.suggestions import Proposal
 from mailimmune.reports.wording import subject_of
-from mailimmune.sorting.flags import Flags
-from mailimmune.sorting.lessons import INBOX
 from mailimmune.store.database import Store
 from mailimmune.store.records import Outcome, Verdict
 from mailimmune.text import plural, shorten

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mailimmune.policy.assessment import Suggestion
 from mailimmune.reports.wording import subject_of
-from mailimmune.sorting.assessment import Suggestion
 from mailimmune.store.database import Store
 from mailimmune.text import printable
 

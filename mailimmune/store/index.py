@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from sqlalchemy import ColumnElement, func, insert, or_, select, text, true, update
 
 from mailimmune.batches import grouped
-from mailimmune.sorting.flags import Flags
+from mailimmune.policy.flags import Flags
 from mailimmune.store import tables
 from mailimmune.store.keys import key_of
 from mailimmune.store.records import Folder, Message, Placement

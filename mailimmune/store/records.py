@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from mailimmune.antigen.mail import Envelope
-from mailimmune.sorting.assessment import Assessment
-from mailimmune.sorting.flags import Flags
-from mailimmune.sorting.lessons import Lesson
+from mailimmune.mail.message import Envelope
+from mailimmune.policy.assessment import Assessment
+from mailimmune.policy.flags import Flags
+from mailimmune.policy.lessons import Lesson
 from mailimmune.store.keys import key_of
 
 _LONGEST_TEXT = 250

@@ -21,9 +21,9 @@ from sqlalchemy import (
     text,
 )
 
-from mailimmune.sorting.assessment import Assessment
-from mailimmune.sorting.flags import Flags
-from mailimmune.sorting.lessons import Evidence, Lesson
+from mailimmune.policy.assessment import Assessment
+from mailimmune.policy.flags import Flags
+from mailimmune.policy.lessons import Evidence, Lesson
 from mailimmune.store.records import Outcome
 
 SCHEMA_VERSION = "0001"

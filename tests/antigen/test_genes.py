@@ -5,8 +5,8 @@ import pytest
 
 from mailimmune.antigen.genes import FIELD_WEIGHTS, express, with_genes
 from mailimmune.antigen.lexicon import Lexicon
-from mailimmune.antigen.parse import parse
 from mailimmune.antigen.words import words
+from mailimmune.mail.parse import parse
 
 LEXICON = Lexicon(None, Path())
 

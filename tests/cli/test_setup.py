@@ -16,7 +16,7 @@ from tests.support.servers import BARE
 
 @pytest.fixture(autouse=True)
 def no_systemd(monkeypatch):
-    monkeypatch.setattr("mailimmune.errands.service.find_unit", lambda name: None)
+    monkeypatch.setattr("mailimmune.operations.service.find_unit", lambda name: None)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from imapclient import ANSWERED, DELETED, FLAGGED, SEEN
 
 from mailimmune.demo.letters import senders
 from mailimmune.durations import DAY
-from mailimmune.sorting.lessons import Evidence, Lesson
+from mailimmune.policy.lessons import Evidence, Lesson
 from tests.support import servers
 from tests.support.scene import letter, with_headers
 

@@ -22,7 +22,7 @@ from mailimmune.daemon.keeper import Keeper
 from mailimmune.errors import UnreachableError
 from mailimmune.imap.mailbox import Abilities
 from mailimmune.imap.memory import MemoryMailbox
-from mailimmune.sorting.flags import Flags
+from mailimmune.policy.flags import Flags
 from mailimmune.store.database import scratch_store
 from tests.support.scene import letter
 

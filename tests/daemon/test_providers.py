@@ -9,7 +9,7 @@ from imapclient import SEEN
 from mailimmune.config.load import load_config
 from mailimmune.errors import UnreachableError
 from mailimmune.imap.client import connect
-from mailimmune.sorting.lessons import Evidence, Lesson
+from mailimmune.policy.lessons import Evidence, Lesson
 from tests.support import servers
 from tests.support.scene import eventually, letter, message_id, with_headers
 

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 
 from mailimmune.cli import main
 from mailimmune.config.paths import config_path, state_dir
-from mailimmune.errands import service
 from mailimmune.errors import ConfigError, MailimmuneError, SignInError, StateError
+from mailimmune.operations import service
 
 needs_analyzer = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
 TEMPLATES = (service.USER_TEMPLATE, service.SYSTEM_TEMPLATE)

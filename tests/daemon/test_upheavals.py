@@ -3,7 +3,7 @@
 import pytest
 from imapclient import DELETED, FLAGGED, SEEN
 
-from mailimmune.sorting.lessons import Evidence
+from mailimmune.policy.lessons import Evidence
 from tests.support import servers
 from tests.support.scene import letter
 

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
-from mailimmune.antigen.parse import parse
 from mailimmune.demo.letters import KINDS, Letters, senders
+from mailimmune.mail.parse import parse
 
 WHEN = datetime(2026, 3, 2, tzinfo=UTC)
 

@@ -6,8 +6,8 @@ import pytest
 from mailimmune.evaluation.replay import Recorded, replay
 from mailimmune.evaluation.users import User
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.sorting.lessons import INBOX, LATER, Evidence
-from tests.sorting.pupil import FOLDERS, LEXICON, Pupil
+from mailimmune.policy.lessons import INBOX, LATER, Evidence
+from tests.model.pupil import FOLDERS, LEXICON, Pupil
 
 NOON = datetime(2024, 1, 1, 12, tzinfo=UTC)
 

@@ -4,11 +4,11 @@ from datetime import timedelta
 
 import pytest
 
-from mailimmune.antigen.limits import FETCH_BYTES
 from mailimmune.errors import MailimmuneError
 from mailimmune.evaluation import sources
 from mailimmune.evaluation.recording import BATCH, from_disk
 from mailimmune.evaluation.sources import stored_mail
+from mailimmune.mail.limits import FETCH_BYTES
 from tests.evaluation.mailboxes import START, lifelike, write_maildir, write_mboxes
 
 

@@ -6,14 +6,14 @@ from contextlib import closing
 
 import pytest
 
-from mailimmune.antigen.envelope import read_envelope
-from mailimmune.antigen.limits import FETCH_BYTES
 from mailimmune.config.load import load_config
 from mailimmune.daemon.lock import Bell
 from mailimmune.imap.client import connect
 from mailimmune.imap.mailbox import RefusedError
 from mailimmune.imap.memory import MemoryMailbox
-from mailimmune.sorting.flags import Flags
+from mailimmune.mail.envelope import read_envelope
+from mailimmune.mail.limits import FETCH_BYTES
+from mailimmune.policy.flags import Flags
 from tests.support.scene import letter
 
 OTHER_PORT = os.environ.get("MAILIMMUNE_TEST_IMAP")

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from mailimmune.immune.cells import Cell, Repertoire
-from mailimmune.immune.doses import topic_doses
-from mailimmune.immune.library import UNKNOWN, GeneLibrary
-from tests.sorting.pupil import Pupil
+from mailimmune.immune.adaptive.cells import Cell, Repertoire
+from mailimmune.immune.adaptive.doses import topic_doses
+from mailimmune.immune.adaptive.library import UNKNOWN, GeneLibrary
+from tests.model.pupil import Pupil
 
 
 def test_affinities_match_a_plain_matrix_through_births_deaths_and_restarts():

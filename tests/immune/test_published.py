@@ -4,8 +4,6 @@ from random import Random
 import pytest
 
 from mailimmune.antigen.lexicon import Lexicon
-from mailimmune.antigen.mail import Envelope, Mail
-from mailimmune.antigen.parse import parse
 from mailimmune.demo.letters import Letters
 from mailimmune.immune.engine import INBOX, LATER, Stimulus
 from mailimmune.immune.published.aisec import TRAINING_MESSAGES
@@ -14,6 +12,8 @@ from mailimmune.immune.published.transformations import transform, two_part_rece
 from mailimmune.immune.registry import build_engine
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.immune.state import State
+from mailimmune.mail.message import Envelope, Mail
+from mailimmune.mail.parse import parse
 
 ENGINES = ("aisec", "extended-aisec", "proaddcs", "danger")
 TOPICS = ("Receipts", "Travel")

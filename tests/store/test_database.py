@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 
 from mailimmune.config.paths import database_path, state_dir
-from mailimmune.sorting.lessons import Evidence
+from mailimmune.policy.lessons import Evidence
 from mailimmune.store import database, tables, versions
 from mailimmune.store.database import open_store
 

@@ -6,9 +6,9 @@ import time
 from mailimmune.daemon.desk import Desk, at_home
 from mailimmune.daemon.learning.teaching import Teaching, teach_all
 from mailimmune.durations import DAY
-from mailimmune.sorting import feedback
-from mailimmune.sorting.flags import Flags, is_engaged
-from mailimmune.sorting.lessons import INBOX, Evidence, Lesson
+from mailimmune.policy import feedback
+from mailimmune.policy.flags import Flags, is_engaged
+from mailimmune.policy.lessons import INBOX, Evidence, Lesson
 from mailimmune.store.records import Message, Outcome, Placement
 from mailimmune.text import plural
 

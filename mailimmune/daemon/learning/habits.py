@@ -5,10 +5,10 @@ import time
 from mailimmune.daemon.desk import Desk
 from mailimmune.daemon.learning.teaching import teach_all
 from mailimmune.durations import DAY
-from mailimmune.sorting import feedback
-from mailimmune.sorting.flags import Flags
-from mailimmune.sorting.layout import Role
-from mailimmune.sorting.lessons import INBOX, Evidence, Lesson
+from mailimmune.policy import feedback
+from mailimmune.policy.flags import Flags
+from mailimmune.policy.layout import Role
+from mailimmune.policy.lessons import INBOX, Evidence, Lesson
 from mailimmune.store.records import Message
 
 _UNCHALLENGED_AFTER = 3 * DAY

@@ -9,11 +9,11 @@ from mailimmune.daemon.desk import Desk, at_home
 from mailimmune.daemon.learning.habits import ReadingHabit
 from mailimmune.daemon.reading import read_at_home
 from mailimmune.daemon.watching.backfill import Backfill
-from mailimmune.sorting import sampling
-from mailimmune.sorting.feedback import lesson_of_history
-from mailimmune.sorting.flags import Flags
-from mailimmune.sorting.layout import Role
-from mailimmune.sorting.lessons import INBOX, Lesson
+from mailimmune.policy import sampling
+from mailimmune.policy.feedback import lesson_of_history
+from mailimmune.policy.flags import Flags
+from mailimmune.policy.layout import Role
+from mailimmune.policy.lessons import INBOX, Lesson
 from mailimmune.store.controls import Fact
 from mailimmune.store.records import Message
 from mailimmune.store.relations import Relation

@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from mailimmune.antigen.mail import Mail
 from mailimmune.batches import grouped
 from mailimmune.daemon.desk import Desk
 from mailimmune.daemon.reading import read_at_home
 from mailimmune.durations import MINUTE
-from mailimmune.sorting.feedback import BY_HAND
-from mailimmune.sorting.lessons import Evidence, Lesson
+from mailimmune.mail.message import Mail
+from mailimmune.policy.feedback import BY_HAND
+from mailimmune.policy.lessons import Evidence, Lesson
 from mailimmune.store.records import Message
 from mailimmune.store.relations import Relation
 

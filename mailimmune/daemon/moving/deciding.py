@@ -4,14 +4,14 @@ import logging
 import time
 from collections.abc import Mapping, Sequence
 
-from mailimmune.antigen.mail import Envelope, Mail
 from mailimmune.config.schema import Config
 from mailimmune.daemon.desk import Desk
 from mailimmune.durations import DAY
-from mailimmune.sorting.decision import Circumstances, Policy, Rule, decide
-from mailimmune.sorting.flags import Flags
-from mailimmune.sorting.lessons import INBOX
-from mailimmune.sorting.model import Model
+from mailimmune.mail.message import Envelope, Mail
+from mailimmune.model.model import Model
+from mailimmune.policy.decision import Circumstances, Policy, Rule, decide
+from mailimmune.policy.flags import Flags
+from mailimmune.policy.lessons import INBOX
 from mailimmune.store.records import Message, Outcome, Placement, Verdict
 from mailimmune.store.relations import Relation
 

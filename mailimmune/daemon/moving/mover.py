@@ -12,9 +12,9 @@ from mailimmune.daemon.desk import Desk
 from mailimmune.daemon.moving.tracing import trace_moves
 from mailimmune.durations import MINUTE
 from mailimmune.imap.mailbox import RefusedError
-from mailimmune.sorting.flags import Flags
-from mailimmune.sorting.lessons import INBOX, Evidence
-from mailimmune.sorting.recovery import Fate, Finding
+from mailimmune.policy.flags import Flags
+from mailimmune.policy.lessons import INBOX, Evidence
+from mailimmune.policy.recovery import Fate, Finding
 from mailimmune.store.controls import Fact
 from mailimmune.store.records import Move, Outcome, Placement
 from mailimmune.text import plural

@@ -9,9 +9,9 @@ from mailimmune.daemon.moving import mover
 from mailimmune.daemon.moving.deciding import Decider, hindrance_to
 from mailimmune.daemon.reading import Reading
 from mailimmune.durations import DAY
+from mailimmune.policy import brake
+from mailimmune.policy.lessons import INBOX
 from mailimmune.reports.wording import verdict_line
-from mailimmune.sorting import brake
-from mailimmune.sorting.lessons import INBOX
 from mailimmune.store.controls import Fact
 from mailimmune.store.records import Message, Outcome, Placement, Verdict
 

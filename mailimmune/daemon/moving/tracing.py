@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from mailimmune.daemon.desk import Desk
-from mailimmune.sorting.layout import Role
-from mailimmune.sorting.recovery import Finding, Trace, judge
+from mailimmune.policy.layout import Role
+from mailimmune.policy.recovery import Finding, Trace, judge
 from mailimmune.store.records import Move, Placement
 
 

@@ -3,8 +3,8 @@
 from mailimmune.daemon.desk import Desk, at_home
 from mailimmune.daemon.watching.sightings import Sighting, record, sight
 from mailimmune.imap.mailbox import RefusedError
-from mailimmune.sorting.feedback import choose_home
-from mailimmune.sorting.layout import Role
+from mailimmune.policy.feedback import choose_home
+from mailimmune.policy.layout import Role
 from mailimmune.store.records import Folder, Message
 
 _STEP = 2000  # new mail waits for at most one step

@@ -8,10 +8,10 @@ from mailimmune.daemon.desk import Desk
 from mailimmune.daemon.watching.changes import Changes
 from mailimmune.daemon.watching.sightings import Sighting, record
 from mailimmune.durations import DAY
-from mailimmune.sorting.feedback import NOWHERE, choose_home
-from mailimmune.sorting.flags import Flags
-from mailimmune.sorting.layout import Role
-from mailimmune.sorting.lessons import INBOX
+from mailimmune.policy.feedback import NOWHERE, choose_home
+from mailimmune.policy.flags import Flags
+from mailimmune.policy.layout import Role
+from mailimmune.policy.lessons import INBOX
 from mailimmune.store.records import Message, Outcome
 
 # Unknown mail dated this long before our last look was restored or imported, not delivered.

@@ -7,7 +7,7 @@ from mailimmune.batches import grouped
 from mailimmune.daemon.desk import Desk
 from mailimmune.daemon.watching.sightings import Sighting, sight
 from mailimmune.imap.mailbox import FolderStatus, RefusedError
-from mailimmune.sorting.flags import Flags
+from mailimmune.policy.flags import Flags
 from mailimmune.store.records import Folder, Placement
 
 _ARRIVALS_AT_ONCE = 5000

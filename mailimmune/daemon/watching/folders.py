@@ -6,8 +6,8 @@ from collections.abc import Collection
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError
 from mailimmune.imap.mailbox import Mailbox, RefusedError
-from mailimmune.sorting.layout import Layout, Role, assign_roles
-from mailimmune.sorting.lessons import INBOX
+from mailimmune.policy.layout import Layout, Role, assign_roles
+from mailimmune.policy.lessons import INBOX
 
 
 def read_layout(mailbox: Mailbox, config: Config) -> Layout:

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from mailimmune.antigen.envelope import read_envelope
-from mailimmune.antigen.mail import Envelope
 from mailimmune.daemon.desk import Desk
 from mailimmune.daemon.notices import notice_domain
-from mailimmune.sorting.flags import Flags, is_engaged
-from mailimmune.sorting.layout import Role
+from mailimmune.mail.envelope import read_envelope
+from mailimmune.mail.message import Envelope
+from mailimmune.policy.flags import Flags, is_engaged
+from mailimmune.policy.layout import Role
 from mailimmune.store.records import Message, Placement
 from mailimmune.store.relations import Relation
 

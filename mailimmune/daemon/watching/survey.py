@@ -9,8 +9,8 @@ from mailimmune.daemon.watching.bookkeeping import enter
 from mailimmune.daemon.watching.changes import Changes, read_folder, verify
 from mailimmune.daemon.watching.folders import create_later, read_layout
 from mailimmune.imap.mailbox import FolderStatus, RefusedError
-from mailimmune.sorting.layout import Role
-from mailimmune.sorting.lessons import INBOX
+from mailimmune.policy.layout import Role
+from mailimmune.policy.lessons import INBOX
 from mailimmune.store.controls import Fact
 from mailimmune.store.keys import key_of
 from mailimmune.store.records import Folder, Outcome, Placement

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from mailimmune.antigen.mail import Mail
 from mailimmune.antigen.words import words
+from mailimmune.immune.adaptive.library import Weights
 from mailimmune.immune.engine import LATER, Response, Stimulus
-from mailimmune.immune.library import Weights
 from mailimmune.immune.published.base import PublishedEngine, best
 from mailimmune.immune.published.population import Receptor
+from mailimmune.mail.message import Mail
 
 TRAINING_MESSAGES = 100  # for each folder (section 4.4)
 LIBRARY_DRAWS = 20  # tries to find a word of the right field, after which the old word stays

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from mailimmune.antigen.lexicon import Lexicon
-from mailimmune.antigen.mail import Envelope, Mail
 from mailimmune.antigen.words import words
+from mailimmune.immune.adaptive.library import UNKNOWN, Weights
 from mailimmune.immune.engine import Explanation, Response, Stimulus
-from mailimmune.immune.library import UNKNOWN, Weights
 from mailimmune.immune.published.population import Population, Slots
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.immune.state import State
+from mailimmune.mail.message import Envelope, Mail
 
 EXPLAINING_CELLS, EXPLAINING_WORDS = 3, 8
 KEYWORDS = 10

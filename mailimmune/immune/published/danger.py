@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
-from mailimmune.antigen.mail import Mail
+from mailimmune.immune.adaptive.library import Weights
 from mailimmune.immune.engine import INBOX
-from mailimmune.immune.library import Weights
 from mailimmune.immune.published.base import KEYWORDS, best, message_words
 from mailimmune.immune.published.ranker import Ranker
+from mailimmune.mail.message import Mail
 
 CLONED_CELLS = 7  # the paper's cFB
 FREE_STIMULATION = 15  # cBLSL

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
-from mailimmune.antigen.mail import Mail
+from mailimmune.immune.adaptive.library import Weights
 from mailimmune.immune.engine import INBOX, LATER, Response, Stimulus
-from mailimmune.immune.library import Weights
 from mailimmune.immune.published.aisec import Aisec
 from mailimmune.immune.published.base import message_words
 from mailimmune.immune.published.population import Receptor
 from mailimmune.immune.published.transformations import OPERATIONS, transform, two_part_receptor
+from mailimmune.mail.message import Mail
 
 
 class ExtendedAisec(Aisec):

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mailimmune.immune.cells import Cell, Repertoire
-from mailimmune.immune.library import UNKNOWN, GeneLibrary, Weights
+from mailimmune.immune.adaptive.cells import Cell, Repertoire
+from mailimmune.immune.adaptive.library import UNKNOWN, GeneLibrary, Weights
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.immune.state import State
 

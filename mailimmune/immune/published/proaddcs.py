@@ -6,14 +6,14 @@ from math import sqrt
 
 import numpy as np
 
-from mailimmune.antigen.mail import Mail
 from mailimmune.antigen.words import words
+from mailimmune.immune.adaptive.library import Weights
 from mailimmune.immune.engine import INBOX
-from mailimmune.immune.library import Weights
 from mailimmune.immune.published.base import best
 from mailimmune.immune.published.profile import Profile
 from mailimmune.immune.published.ranker import Ranker
 from mailimmune.immune.published.transformations import OPERATIONS, transform, two_part_receptor
+from mailimmune.mail.message import Mail
 
 INTEREST_TERMS = 50  # the length of a cell's ITV (section 6.3.3)
 ESTIMATE_PENALTY = 10  # Equation 6.7

@@ -3,9 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
 
-from mailimmune.antigen.mail import Mail
 from mailimmune.immune.engine import Response, Stimulus
 from mailimmune.immune.published.base import PublishedEngine
+from mailimmune.mail.message import Mail
 
 # A ranking has no cut-off. A best guess needs one: midway between the ratings of the last
 # hundred or so wanted and unwanted messages.

@@ -1,1 +1,0 @@
-"""One-off jobs that commands run, on the daemon's own steps."""

@@ -1,0 +1,1 @@
+"""The default engine: B cells, the gene library and clonal selection."""

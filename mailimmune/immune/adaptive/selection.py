@@ -1,0 +1,104 @@
+"""Clonal selection: what one lesson does to the cells that bound its message."""
+
+import numpy as np
+
+from mailimmune.antigen.genes import sender_gene
+from mailimmune.immune.adaptive.binding import Binding
+from mailimmune.immune.adaptive.cells import Cell
+from mailimmune.immune.adaptive.library import Genes, Weights
+from mailimmune.immune.adaptive.population import TAUGHT, Blow, Population
+from mailimmune.immune.engine import INBOX, LATER, Stimulus
+
+# Affinities: of two shops' offers, of one sender's mail, of one newsletter's issues, and of a repeat.
+ALIKE = 0.1
+RELATED = 0.25
+SIMILAR = 0.5
+NEAR_IDENTICAL = 0.7
+
+SURE = 0.5  # an interest response beyond this was no near miss
+RECEPTOR_GENES = 200  # bounds a cell's memory; lighter genes add nothing measurable
+MOST_SUPPRESSED = 60  # bounds the rows that one lesson rewrites
+LEAST_VIGOUR = 0.05  # above 0, so that suppression can be undone
+
+
+def home(stimulus: Stimulus) -> str:
+    return LATER if stimulus.wanted is False or stimulus.ignored else stimulus.topic or INBOX
+
+
+def precedents(population: Population, binding: Binding) -> list[int]:
+    """Cells raised by the user's own moves that cover this message.
+
+    Keeping mail in the inbox is the safe side, so a rescue reaches further than other moves.
+    """
+    close = (binding.affinities >= RELATED) & population.precedents[: len(binding.affinities)]
+    return [slot for slot in close.nonzero()[0].tolist() if _covers(population, binding, slot)]
+
+
+def _covers(population: Population, binding: Binding, slot: int) -> bool:
+    cell, affinity = population.cells[slot], float(binding.affinities[slot])
+    if cell.folder != INBOX:
+        return affinity >= NEAR_IDENTICAL
+    sender = sender_gene(binding.mail.envelope.sender)
+    return affinity >= SIMILAR or (
+        sender in binding.names and binding.overlap(cell)[binding.names.index(sender)] > 0
+    )
+
+
+def is_exception(population: Population, binding: Binding, stimulus: Stimulus) -> bool:
+    """A first rescue of its kind is about that sender. Only a second one shows a change of interest."""
+    if not (stimulus.insistent and stimulus.wanted and binding.interest[TAUGHT] > SURE):
+        return False
+    slots = len(binding.affinities)
+    rescues = population.precedents[:slots] & (population.interest[TAUGHT, :slots] < -1)
+    return not (binding.affinities[rescues] >= ALIKE).any()
+
+
+def best_kin(population: Population, binding: Binding, folder: str) -> int | None:
+    """The related cell of this folder that binds best."""
+    related = (binding.affinities >= RELATED).nonzero()[0]
+    kin = related[population.homes[related] == folder]
+    return int(kin[binding.affinities[kin].argmax()]) if len(kin) else None
+
+
+def dissent(population: Population, binding: Binding, folder: str) -> float:
+    """The best affinity among the cells of other folders."""
+    others = population.homes[: len(binding.affinities)] != folder
+    return float((binding.affinities * others).max(initial=0))
+
+
+def clone(binding: Binding, parent: Cell | None, mutation: float) -> tuple[Genes, Weights]:
+    """A receptor for this message, as positions among its genes and their weights.
+
+    It is the parent's, mutated to fit: genes that both have gain weight, the parent's others are lost
+    and the message's others added. So a cell holds no gene that its own message lacks.
+    """
+    weights = binding.weights
+    if parent:
+        weights = weights + mutation * np.minimum(binding.overlap(parent), weights)
+    positions = (-weights).argsort(kind="stable")[:RECEPTOR_GENES]
+    # Scaled to an affinity of 1 with its own message, so that a dose has the effect intended.
+    return positions, weights[positions] / (weights[positions] @ binding.weights[positions])
+
+
+def suppress(population: Population, binding: Binding, stimulus: Stimulus, rate: float) -> list[Blow]:
+    """Weaken the cells that a firm lesson shows to be wrong, so that a change of interest takes hold."""
+    if stimulus.strength < 1:
+        return []
+    factors = {}
+    side = 0 if stimulus.wanted is None else 1 if stimulus.wanted else -1
+    if (force := rate * min(side * binding.interest[TAUGHT], 1)) > 0:
+        blame = side * population.interest[TAUGHT, : len(binding.activity)] * binding.activity
+        for slot in (-blame).argsort(kind="stable")[:MOST_SUPPRESSED].tolist():
+            if blame[slot] > 0:
+                factors[slot] = max(1 - force * float(binding.affinities[slot]), LEAST_VIGOUR)
+    overruled = [
+        slot for slot in precedents(population, binding) if _contradicts(stimulus, population.homes[slot])
+    ]
+    slots = sorted({*factors, *overruled})
+    return [population.suppress(slot, factors.get(slot, 1.0), int(slot in overruled)) for slot in slots]
+
+
+def _contradicts(stimulus: Stimulus, folder: str) -> bool:
+    if folder == LATER:
+        return stimulus.wanted is True
+    return stimulus.wanted is False or stimulus.topic not in (None, folder)

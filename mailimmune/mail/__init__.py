@@ -1,0 +1,1 @@
+"""Bytes to a Mail: its headers, text and identity, within limits."""

@@ -1,0 +1,169 @@
+"""The one door to learning, for the daemon and for replay alike."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from mailimmune.antigen.lexicon import Lexicon
+from mailimmune.immune.engine import Explanation, Stimulus
+from mailimmune.immune.registry import build_engine
+from mailimmune.immune.settings import EngineSettings
+from mailimmune.immune.state import State
+from mailimmune.mail.message import Envelope, Mail
+from mailimmune.model.calibration import Thresholds, calibrate
+from mailimmune.model.ledger import Entry, Ledger
+from mailimmune.model.suggestions import STRANGERS, describe, named_kinds, suggest
+from mailimmune.policy.assessment import Assessment, Suggestion
+from mailimmune.policy.lessons import INBOX, LATER, Evidence, Lesson
+
+# The less sure a lesson, the less one cell may do, so that a slip is outvoted.
+STRENGTHS = {
+    Evidence.REVERSAL: 1.0,
+    Evidence.DRAG: 1.0,
+    Evidence.EXPLICIT: 1.0,
+    Evidence.HISTORY: 0.4,
+    Evidence.KEPT: 0.15,
+    Evidence.DELIVERED: 0.15,
+    Evidence.IGNORED: 0.15,
+    Evidence.UNCHALLENGED: 0.04,
+}
+
+# Thresholds are refreshed once this share of their evidence is new, and after every reversal.
+STALE_SHARE = 0.04
+
+
+class Model:
+    def __init__(
+        self, settings: EngineSettings, lexicon: Lexicon, topics: Sequence[str], saved: State | None = None
+    ) -> None:
+        saved = saved or State()
+        self._settings = settings
+        self._topics = list(topics)
+        self._engine = build_engine(settings, lexicon, saved)
+        self._ledger = Ledger(saved.outcomes)
+        self._thresholds = Thresholds(*json.loads(saved.scalars.get("thresholds", "[]")))
+        self._stale: int = json.loads(saved.scalars.get("stale", "0"))
+        self._accepted = set(json.loads(saved.scalars.get("accepted", "[]")))
+        self._saved_scalars = dict(saved.scalars)
+
+    def set_topics(self, topics: Sequence[str]) -> None:
+        self._topics = list(topics)
+
+    def assess(self, mail: Mail) -> Assessment:
+        response, thresholds = self._engine.respond(mail, self._topics), self._thresholds
+        habit = response.later if response.habit is None else response.habit
+        precedent = response.precedent
+        follows = precedent == LATER and thresholds.follow_precedents
+        taught = response.later > (0 if follows else thresholds.later)
+        kind = self._accepted_kind(mail.envelope)
+        habitual = kind is not None and habit > (thresholds.stranger if kind == STRANGERS else 0)
+        set_aside = (taught or habitual) and precedent in (None, LATER)
+        sure_of_topic = response.topic_score > thresholds.filing and precedent in (None, response.topic)
+        return Assessment(
+            later_score=max(response.later, habit) if kind else response.later,
+            set_aside=set_aside,
+            topic=response.topic,
+            topic_score=response.topic_score,
+            file=sure_of_topic and response.topic in self._topics,
+            precedent=precedent,
+            kind=describe(kind) if kind and set_aside and not taught else "",
+            taught_score=response.later,
+            habit_score=habit,
+        )
+
+    def teach(self, origin: int, mail: Mail, lesson: Lesson, first: Assessment | None = None) -> None:
+        """Replace this message's lesson. `first` is its assessment on arrival, if it had one."""
+        self.withdraw(origin)
+        self._ledger.put(origin, self._entry(mail.envelope, lesson, first or self.assess(mail)))
+        if lesson.evidence in STRENGTHS:
+            self._engine.learn(origin, mail, self._stimulus(mail.envelope, lesson))
+        self._stale += 1
+        if lesson.evidence is Evidence.REVERSAL or self._stale >= STALE_SHARE * len(self._ledger.entries):
+            self.calibrate()
+
+    def withdraw(self, origin: int) -> None:
+        self._engine.withdraw(origin)
+        self._stale += origin in self._ledger.entries
+        self._ledger.remove(origin)
+
+    def forget_topic(self, topic: str) -> None:
+        self._engine.forget_topic(topic)
+        for origin, entry in list(self._ledger.entries.items()):
+            if topic in (entry.topic, entry.guess):
+                self._ledger.remove(origin)
+        self.calibrate()
+
+    def forget_sender(self, address: str) -> None:
+        """Drop all that names this address. The caller withdraws the lessons of its older mail."""
+        for origin, entry in list(self._ledger.entries.items()):
+            if entry.sender == address:
+                self.withdraw(origin)
+        self._engine.forget_sender(address)
+        self._accepted.discard(named_kinds(address, "")[-1])
+
+    def explain(self, mail: Mail) -> Explanation:
+        """What spoke for the move, or for leaving the message in the inbox."""
+        assessment = self.assess(mail)
+        topic = assessment.topic if assessment.file else None
+        return self._engine.explain(mail, LATER if assessment.set_aside else topic or INBOX)
+
+    def age(self) -> None:
+        self._engine.age()
+
+    def suggestions(self) -> list[Suggestion]:
+        return suggest(self._ledger.entries, self._accepted, self._thresholds.stranger)
+
+    def accept(self, keys: Iterable[str]) -> None:
+        self._accepted.update(keys)
+
+    def strongest_genes(self, limit: int) -> dict[str, list[tuple[str, float]]]:
+        return self._engine.strongest_genes(limit)
+
+    def take_changes(self) -> State:
+        changes = self._engine.take_changes()
+        own = {"thresholds": self._thresholds, "stale": self._stale, "accepted": sorted(self._accepted)}
+        scalars = changes.scalars | {name: json.dumps(value) for name, value in own.items()}
+        changed = dict(scalars.items() - self._saved_scalars.items())
+        self._saved_scalars |= changed
+        return State(changes.cells, changes.genes, self._ledger.take_changes(), changed)
+
+    def _accepted_kind(self, envelope: Envelope) -> str | None:
+        if not self._accepted:
+            return None
+        kinds = named_kinds(envelope.sender, envelope.list_id)
+        if self._ledger.is_stranger(envelope.sender):
+            kinds.append(STRANGERS)
+        return next(filter(self._accepted.__contains__, kinds), None)
+
+    def _stimulus(self, envelope: Envelope, lesson: Lesson) -> Stimulus:
+        ignored = lesson.evidence is Evidence.IGNORED
+        by_hand = lesson.evidence in (Evidence.DRAG, Evidence.REVERSAL) and lesson.weight >= 1
+        return Stimulus(
+            wanted=None if ignored and not self._accepted_kind(envelope) else lesson.wanted,
+            topic=lesson.topic,
+            strength=STRENGTHS[lesson.evidence] * lesson.weight,
+            insistent=by_hand,
+            lasting=by_hand and lesson.evidence is Evidence.REVERSAL,
+            ignored=ignored,
+        )
+
+    def _entry(self, envelope: Envelope, lesson: Lesson, first: Assessment) -> Entry:
+        return Entry(
+            serial=self._ledger.next_serial(),
+            evidence=lesson.evidence.value,
+            weight=lesson.weight,
+            wanted=lesson.wanted,
+            topic=lesson.topic,
+            taught_score=first.taught_score,
+            habit_score=first.habit_score,
+            guess=first.topic,
+            topic_score=first.topic_score,
+            precedent=first.precedent,
+            sender=envelope.sender,
+            list_id=envelope.list_id,
+            stranger=self._ledger.is_stranger(envelope.sender),
+        )
+
+    def calibrate(self) -> None:
+        """Refresh the thresholds now. Lessons do this by themselves; withdrawals do not."""
+        self._thresholds = calibrate(self._ledger.entries.values(), self._settings, self._thresholds)
+        self._stale = 0

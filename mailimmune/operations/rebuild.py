@@ -1,0 +1,114 @@
+"""Learn a mailbox again from the server, keeping what only the old database knew, if it can be read."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mailimmune.config.paths import database_path
+from mailimmune.config.schema import Config
+from mailimmune.daemon import actions
+from mailimmune.daemon.desk import Learner
+from mailimmune.daemon.keeper import Keeper
+from mailimmune.daemon.learning import history
+from mailimmune.daemon.lock import ownership
+from mailimmune.errors import MailimmuneError
+from mailimmune.imap.client import connect
+from mailimmune.policy.feedback import BY_HAND
+from mailimmune.store.controls import Fact
+from mailimmune.store.database import scratch_store, visit_store
+from mailimmune.store.records import Message, Tally
+from mailimmune.store.versions import TooNewError
+
+_KEPT_FACTS = (Fact.PAUSED_AT, Fact.ACCEPTED)
+_MOST_CORRECTIONS = 2000
+
+
+@dataclass
+class _Salvage:
+    messages: list[Message] = field(default_factory=list)
+    tallies: list[Tally] = field(default_factory=list)
+    facts: dict[Fact, Any] = field(default_factory=dict)
+
+
+def rebuild(config: Config, backup: Path | None, progress: history.Progress) -> int:
+    """Returns how many corrections were kept. The old database is replaced only once the new one is whole."""
+    path = database_path(config.name)
+    with ownership(config.name, config.imap.account_key), scratch_store() as store:
+        salvage = _salvage(backup or path, must_be_readable=backup is not None)
+        with closing(connect(config)) as mailbox:
+            keeper = Keeper(Learner(config, store), mailbox, progress=progress)
+            keeper.look_everywhere()
+            while keeper.backfill.step():
+                pass
+            kept = _restore(keeper, salvage)
+            history.choose_sample(keeper.desk, keeper.backfill)
+            history.study(keeper.desk, progress)
+        with _set_aside(path):
+            store.copy_to(path)
+    return kept
+
+
+def _salvage(path: Path, must_be_readable: bool) -> _Salvage:
+    salvage = _Salvage()
+    try:
+        with visit_store(path) as old:
+            salvage.messages = old.messages.handled()
+            salvage.facts = {fact: old.facts[fact] for fact in _KEPT_FACTS}
+            salvage.tallies = old.tallies.days()
+    except MailimmuneError as error:
+        if isinstance(error, TooNewError):
+            raise
+        if must_be_readable:
+            raise MailimmuneError(
+                f"{path} is not a readable backup.", "Name a file that `backup` wrote."
+            ) from None
+    return salvage
+
+
+def _restore(keeper: Keeper, salvage: _Salvage) -> int:
+    store = keeper.desk.store
+    found = store.messages.by_fingerprint(old.fingerprint for old in salvage.messages)
+    corrections = []
+    for old in salvage.messages:
+        if message := found.get(old.fingerprint):
+            message.pinned = old.pinned
+            if message.home == old.home:
+                message.moved_at, message.corrected_at = old.moved_at, old.corrected_at
+            # A rescue still holds when the mail has since been archived or deleted.
+            still_true = old.lesson and (
+                message.home == old.home or (old.lesson.wanted and message.home != keeper.desk.layout.later)
+            )
+            if old.lesson and old.lesson.evidence in BY_HAND and old.lesson.weight and still_true:
+                message.lesson = old.lesson
+                corrections.append(message)
+    # They are taught last, so that the history sample cannot talk over them.
+    for rank, message in enumerate(corrections[-_MOST_CORRECTIONS:], start=2**30):
+        message.study_rank = rank
+    with store.transaction():
+        store.messages.save(found.values())
+        store.tallies.save(salvage.tallies)
+        for fact, value in salvage.facts.items():
+            store.facts[fact] = value
+    actions.accept(keeper.desk.learner, salvage.facts.get(Fact.ACCEPTED) or [])
+    return len(corrections)
+
+
+@contextmanager
+def _set_aside(path: Path) -> Iterator[None]:
+    """Keep the old database, with its write-ahead log, and put it back if the new one cannot be written."""
+    files = {
+        Path(f"{path}{suffix}"): Path(f"{path}.before-rebuild{suffix}") for suffix in ("", "-wal", "-shm")
+    }
+    for old, aside in files.items():
+        aside.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            old.rename(aside)
+    try:
+        yield
+    except BaseException:
+        for old, aside in files.items():
+            with suppress(FileNotFoundError):
+                aside.rename(old)
+        raise

@@ -1,1 +1,0 @@
-"""Pure decisions: verdicts and safeguards to moves, folder changes to lessons."""
