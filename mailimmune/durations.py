@@ -1,6 +1,10 @@
 """Lengths of time, in seconds."""
 
+from collections.abc import Callable
+
 from mailimmune.text import plural
+
+Clock = Callable[[], float]  # seconds since the epoch
 
 MINUTE = 60
 HOUR = 60 * MINUTE

@@ -6,11 +6,29 @@ import click
 import tomlkit
 
 from mailimmune.cli import SECTIONS, main
-from mailimmune.config.reference import TABLES
-from mailimmune.config.sample import example_config, heading
+from mailimmune.config.sample import TABLES, commented_key
 
 ROOT = Path(__file__).parent.parent
 MARK = "<!-- Everything below is written by `make docs`. -->\n"
+ACTIVE_IN_EXAMPLE = {"imap": ("host", "user", "password_command"), "folders": ("later",)}
+
+
+def example_config():
+    """Every key that is not about tuning the engine, most of them commented out."""
+    text = "# Copy to ~/.config/mailimmune/NAME.toml. Relative paths start at that folder.\n"
+    for table, keys in TABLES.items():
+        if table == "engine":
+            continue
+        active = ACTIVE_IN_EXAMPLE.get(table, ())
+        text += f"\n{'' if active else '#'}{heading(table)}\n"
+        for key, field in keys.items():
+            value = field.examples[0] if field.examples else field.default
+            text += commented_key(key, field, value, "" if key in active else "#")
+    return text
+
+
+def heading(table):
+    return "[[rules]]" if table == "rules" else f"[{table}]"
 
 
 def default_of(field):

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.accuracy.mailboxes import Letter, lexicon
 from benchmarks.accuracy.systems import best_of
 from mailimmune.antigen.genes import express
-from mailimmune.evaluation.replay import Outcome
+from mailimmune.evaluation.metrics import Outcome
 from mailimmune.immune.adaptive.library import Genes, Weights
 from mailimmune.mail.message import Mail
 

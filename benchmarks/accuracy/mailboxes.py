@@ -11,9 +11,9 @@ from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.antigen.wordnet import WORDNET_REMEDY, find_wordnet
 from mailimmune.config.paths import cache_dir
 from mailimmune.errors import MailimmuneError
-from mailimmune.evaluation.recording import from_disk
-from mailimmune.evaluation.replay import Recorded
+from mailimmune.evaluation.oracle import parsed
 from mailimmune.evaluation.sources import Stored, stored_mail
+from mailimmune.mail.message import Mail
 from mailimmune.policy.lessons import INBOX, LATER
 
 ENRON = ("beck-s", "farmer-d", "lokay-m")
@@ -22,8 +22,14 @@ CHANGING_FOLDERS, SCORED_AFTER_CHANGE = 6, 50
 
 
 @dataclass(frozen=True, slots=True)
-class Letter(Recorded):
+class Letter:
+    folder: str
+    arrived: float
+    mail: Mail | None
     stored: Stored
+
+    def read(self) -> bytes:
+        return self.stored.read()
 
     def raw(self) -> bytes:
         return self.stored.read(self.stored.size)
@@ -41,8 +47,8 @@ def load(bench: Bench, name: str) -> list[Letter]:
     stored = stored_mail(bench.corpus(name))
     if bench.quick:
         stored = stored[:: max(len(stored) // QUICK_MESSAGES, 1)]
-    pairs = zip(from_disk(stored).messages, stored, strict=True)
-    return [Letter(message.folder, message.arrived, message.mail, place) for message, place in pairs]
+    pairs = zip(parsed(stored), stored, strict=True)
+    return [Letter(folder, place.arrived or 0, mail, place) for (folder, mail), place in pairs]
 
 
 def by_size(letters: Sequence[Letter]) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.accuracy.mailboxes import Letter
 from benchmarks.accuracy.systems import best_of
-from mailimmune.evaluation.replay import Outcome
+from mailimmune.evaluation.metrics import Outcome
 from mailimmune.policy.lessons import INBOX, LATER
 
 SPAM_CUTOFF = 0.99  # bogofilter's default

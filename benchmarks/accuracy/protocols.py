@@ -11,7 +11,7 @@ from benchmarks.accuracy.systems import System
 from benchmarks.accuracy.tasks import Figures
 from benchmarks.bench import Bench
 from mailimmune.evaluation.metrics import measure
-from mailimmune.evaluation.users import User
+from mailimmune.evaluation.user import User
 
 SEEDS = 6  # five is the fewest with which a rank-sum test can reach p < 0.01
 SAMPLE, TRAINING = 2420, 200  # section 4.3

@@ -7,8 +7,9 @@ from random import Random
 from typing import Protocol
 
 from benchmarks.accuracy.mailboxes import Letter, lexicon
-from mailimmune.evaluation.replay import Outcome, replay
-from mailimmune.evaluation.users import User
+from mailimmune.evaluation.metrics import Outcome
+from mailimmune.evaluation.oracle import oracle_lesson, oracle_replay
+from mailimmune.evaluation.user import User
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.model.model import Model
 from mailimmune.policy.lessons import INBOX, LATER, Evidence, Lesson
@@ -27,7 +28,8 @@ class Ours:
 
     def replay(self, letters: Sequence[Letter], user: User) -> list[Outcome]:
         settings = replace(self.settings, seed=user.seed)
-        return list(replay(letters, settings, lexicon(), user, folders=_folders(letters)))
+        mail = ((letter.folder, letter.mail) for letter in letters)
+        return list(oracle_replay(mail, settings, lexicon(), user, folders=_folders(letters)))
 
     def scores(self, lessons: Sequence[Letter], unseen: Sequence[Letter], seed: int) -> list[float]:
         model = Model(replace(self.settings, seed=seed), lexicon(), ())
@@ -50,7 +52,7 @@ class Peer:
             while waiting and waiting[0][0] + user.delay < position:
                 learner.learn(*waiting.popleft()[1:])
             outcomes.append(learner.guess(letter))
-            if lesson := user.lesson(letter.folder, outcomes[-1].moved_to, chance):
+            if lesson := oracle_lesson(user, letter.folder, outcomes[-1].moved_to, chance):
                 waiting.append((position, letter, LATER if lesson.wanted is False else lesson.topic or INBOX))
         return outcomes
 

@@ -8,9 +8,8 @@ from benchmarks.accuracy import mailboxes
 from benchmarks.accuracy.mailboxes import ENRON, load
 from benchmarks.accuracy.systems import System
 from benchmarks.bench import Bench
-from mailimmune.evaluation.metrics import measure, share
-from mailimmune.evaluation.replay import Outcome
-from mailimmune.evaluation.users import User
+from mailimmune.evaluation.metrics import Outcome, measure, share
+from mailimmune.evaluation.user import User
 from mailimmune.policy.lessons import INBOX, LATER
 
 Figures = dict[str, Any]

@@ -19,7 +19,7 @@ def doctor(name: str, as_json: bool) -> None:
 
     Changes nothing. Exits 1 if a check fails.
     """
-    from mailimmune.operations.checkup import Result, findings
+    from mailimmune.operations.doctor import Result, findings
 
     found = []
     for finding in findings(name):

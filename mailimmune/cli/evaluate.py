@@ -1,18 +1,22 @@
 """Measure the sorter on mail that is already sorted."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mailimmune.cli.common import echo_json, examples, json_option, progress_bar
-from mailimmune.cli.replaying import SAMPLE, Source, open_lexicon, source_options
+from mailimmune.cli.replaying import SAMPLE, Source, source_options
 from mailimmune.errors import MailimmuneError
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.text import plural
+
+if TYPE_CHECKING:
+    from mailimmune.evaluation.user import Recorded
 
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
@@ -77,32 +81,32 @@ def evaluate(
     PATH is a folder of <Folder>.mbox files, or a Maildir. Later is the uninteresting mail, INBOX is wanted
     mail of no topic, and every other folder is a topic. NAME is a configured mailbox, which is only read.
 
-    Starting from nothing, each message is decided, and only then is its true folder taught.
+    Starting from nothing, the daemon sorts each message. A simulated user then corrects any mistake and
+    reads wanted mail, and the daemon learns what it can from that.
     """
     if reader and corrects < 1:
         raise click.UsageError("The --reader never corrects anything; leave out --corrects.")
     if plot:
         _check_plot(plot)
-    recording, settings = Source(**options).open()
-    if warm_up >= recording.size:
-        raise click.UsageError(f"--warm-up {warm_up} leaves none of the {plural(recording.size, 'message')}.")
+    source = Source(**options)
+    messages, settings = source.open()
+    if warm_up >= len(messages):
+        raise click.UsageError(f"--warm-up {warm_up} leaves none of the {plural(len(messages), 'message')}.")
 
     from mailimmune.evaluation import report
-    from mailimmune.evaluation.decisions import write_decisions
     from mailimmune.evaluation.metrics import measure
-    from mailimmune.evaluation.replay import replay
-    from mailimmune.evaluation.users import User
+    from mailimmune.evaluation.user import User
 
     user = User(delay=delay, corrects=corrects, reader=reader, seed=settings.seed)
     outcomes = []
     with progress_bar("Replaying") as advance:
-        for outcome in replay(recording.messages, settings, open_lexicon(), user, folders=recording.folders):
+        for outcome in source.replay(messages, settings, user, _folders(messages)):
             outcomes.append(outcome)
-            advance(len(outcomes), recording.size)
+            advance(len(outcomes), len(messages))
     figures = measure(outcomes[warm_up:])
     if decisions:
         with decisions.open("w", encoding="utf-8", newline="") as file:
-            write_decisions(outcomes, file)
+            report.write_decisions(outcomes, file)
     if plot:
         from mailimmune.evaluation.plot import plot_learning
 
@@ -137,11 +141,12 @@ def tune(only: tuple[str, ...], as_json: bool, **options: Any) -> None:
     only if it also wins on the newer mail, which the sweep did not see. Nothing is changed.
     """
     source = Source(**options)
-    recording, settings = source.open()
+    messages, settings = source.open()
+    folders = _folders(messages)
 
     from mailimmune.evaluation import tune as tuner
-    from mailimmune.evaluation.replay import Outcome, replay
-    from mailimmune.evaluation.tune_report import tuning_lines
+    from mailimmune.evaluation.metrics import Outcome
+    from mailimmune.evaluation.user import User
 
     values = tuner.candidates(settings)
     if unknown := sorted(set(only) - values.keys()):
@@ -149,16 +154,15 @@ def tune(only: tuple[str, ...], as_json: bool, **options: Any) -> None:
             f"The {settings.name} engine has no setting {unknown[0]!r} to sweep. "
             f"Choose from {', '.join(values)}."
         )
-    if recording.size < tuner.FEWEST_MESSAGES or len(recording.folders) < 2:
+    if len(messages) < tuner.FEWEST_MESSAGES or len(folders) < 2:
         raise MailimmuneError(
-            f"{plural(recording.size, 'message')} in {plural(len(recording.folders), 'folder')} cannot show "
+            f"{plural(len(messages), 'message')} in {plural(len(folders), 'folder')} cannot show "
             "which settings are better.",
             f"Tuning needs at least {tuner.FEWEST_MESSAGES} messages in two or more folders.",
         )
-    lexicon, messages = open_lexicon(), list(recording.messages)
 
     def run(settings: EngineSettings, count: int) -> list[Outcome]:
-        return list(replay(messages[:count], settings, lexicon, folders=recording.folders))
+        return list(source.replay(messages[:count], settings, User(seed=settings.seed), folders))
 
     with progress_bar("Sweeping") as advance:
         tuning = tuner.tune(
@@ -167,7 +171,11 @@ def tune(only: tuple[str, ...], as_json: bool, **options: Any) -> None:
     if as_json:
         echo_json({"engine": settings.name, **asdict(tuning)})
     else:
-        click.echo("\n".join(tuning_lines(tuning, source.config, source.engine)))
+        click.echo("\n".join(tuner.tuning_lines(tuning, source.config, source.engine)))
+
+
+def _folders(messages: Sequence["Recorded"]) -> list[str]:
+    return sorted({message.folder for message in messages})
 
 
 def _check_plot(path: Path) -> None:

@@ -9,7 +9,7 @@ import click
 
 from mailimmune.cli.common import echo_table, examples
 from mailimmune.cli.init_account import AccountFlags, Tables, ask_account
-from mailimmune.cli.init_trial import offer_suggestions, show_backtest
+from mailimmune.cli.init_trial import try_on_recent_mail
 from mailimmune.cli.login import password_stdin_option, sign_in, stored_password_path
 from mailimmune.cli.questions import Questions, at_terminal, secret_from_stdin
 from mailimmune.cli.wordnet import prepare_wordnet
@@ -108,10 +108,8 @@ def init(
         with _optional("WordNet"):
             prepare_wordnet()
     with _optional("a look at your mail"):
-        if not no_backtest:
-            show_backtest(config)
         if accept_suggestions or not no_backtest:
-            offer_suggestions(config, questions, accept_suggestions)
+            try_on_recent_mail(config, questions, backtest=not no_backtest, accept=accept_suggestions)
     click.echo(f"\nNext, start it with `mailimmune service install {name}`, or `mailimmune run {name}`.")
 
 
@@ -146,8 +144,8 @@ def _first_sign_in(
 
 def _show_folders(mailbox: "Mailbox", config: "Config", propose: bool) -> tuple[list[str], list[str]]:
     """Lists every folder. Returns those proposed as topics, and all that could be one, in numbered order."""
-    from mailimmune.daemon.watching.folders import check_folders, read_layout
     from mailimmune.imap.mailbox import CANNOT_MOVE
+    from mailimmune.sync.folders import check_folders, read_layout
 
     layout = read_layout(mailbox, config)
     check_folders(layout, config)

@@ -1,5 +1,6 @@
 """The end of `init`: what it would have done with the mail that is there, and what it suggests."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -7,26 +8,36 @@ import click
 from mailimmune.cli.common import progress_bar
 from mailimmune.cli.owner import ask
 from mailimmune.cli.questions import Questions
+from mailimmune.cli.replaying import open_lexicon
 from mailimmune.cli.steer import echo_proposals
-from mailimmune.config.paths import cache_dir
 
 if TYPE_CHECKING:
     from mailimmune.config.schema import Config
+    from mailimmune.evaluation.user import Recorded
+    from mailimmune.reports.digest import Proposal
 
 _SAMPLE = 2000  # enough to calibrate, and few enough to fetch while the user waits
 
 
-def show_backtest(config: "Config") -> None:
-    from mailimmune.antigen.lexicon import Lexicon
-    from mailimmune.antigen.wordnet import find_wordnet
+def try_on_recent_mail(config: "Config", questions: Questions, *, backtest: bool, accept: bool) -> None:
+    from mailimmune.operations.first_look import first_look
+
+    click.echo()
+    with progress_bar("Reading your recent mail") as advance:
+        found = first_look(config, _SAMPLE, advance, suggest=True)
+    if backtest:
+        _show_backtest(config, found.sample)
+    if found.suggestions:
+        _offer_suggestions(config, found.suggestions, questions, accept)
+
+
+def _show_backtest(config: "Config", messages: Sequence["Recorded"]) -> None:
     from mailimmune.evaluation.metrics import measure
     from mailimmune.evaluation.replay import replay
     from mailimmune.evaluation.report import summary
-    from mailimmune.operations.first_look import recorded_mail
+    from mailimmune.evaluation.user import User
 
-    click.echo("\nBacktest on your recent mail, starting from nothing:")
-    with progress_bar("Reading") as advance:
-        messages = recorded_mail(config, _SAMPLE, advance)
+    click.echo("Backtest on your recent mail, starting from nothing:")
     folders = sorted({message.folder for message in messages})
     if len(folders) < 2:
         click.echo(
@@ -34,17 +45,17 @@ def show_backtest(config: "Config") -> None:
             f"{config.folders.later}, and it learns from that."
         )
         return
-    outcomes = replay(messages, config.engine, Lexicon(find_wordnet(), cache_dir()), folders=folders)
-    click.echo("\n".join(summary(measure(list(outcomes)))))
+    outcomes = []
+    with progress_bar("Replaying") as advance:
+        for outcome in replay(messages, config.engine, open_lexicon(), User(), folders=folders):
+            outcomes.append(outcome)
+            advance(len(outcomes), len(messages))
+    click.echo("\n".join(summary(measure(outcomes))))
 
 
-def offer_suggestions(config: "Config", questions: Questions, accept: bool) -> None:
-    from mailimmune.operations.first_look import suggestions
-
-    with progress_bar("Looking at what you read") as advance:
-        proposals = suggestions(config, advance)
-    if not proposals:
-        return
+def _offer_suggestions(
+    config: "Config", proposals: Sequence["Proposal"], questions: Questions, accept: bool
+) -> None:
     click.echo("\nYou rarely open this mail:")
     echo_proposals(proposals)
     if accept or questions.confirm("Set all such mail aside from now on?", False):

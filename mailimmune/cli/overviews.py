@@ -30,9 +30,8 @@ _limit_option = click.option(
 @json_option
 def digest(name: str, since: float, html: bool, as_json: bool) -> None:
     """Print what was set aside or filed and is still unread."""
-    from mailimmune.reports.digest import gather_digest
-    from mailimmune.reports.pages import render
-    from mailimmune.reports.suggestions import proposals
+    from mailimmune.reports.digest import gather_digest, proposals
+    from mailimmune.reports.wording import render
 
     with learned(name) as (config, store, model):
         proposed = proposals(model.suggestions(), store)
@@ -77,7 +76,7 @@ def top(name: str, limit: int, as_json: bool) -> None:
 def report(name: str, output: Path | None, as_json: bool) -> None:
     """Write one self-contained HTML page of trends and figures."""
     from mailimmune.reports.overview import gather_report
-    from mailimmune.reports.pages import render
+    from mailimmune.reports.wording import render
 
     with learned(name) as (config, store, model):
         gathered = gather_report(store, name, config.folders.later, model.strongest_genes(12), time.time())

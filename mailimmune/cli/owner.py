@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def ask(name: str, action: str, **arguments: Any) -> Any:
     from mailimmune.config.load import load_config
-    from mailimmune.daemon import requests
+    from mailimmune.operations import requests
 
     with progress_bar("Learning") as advance:
         return requests.ask(load_config(name), action, advance, **arguments)
@@ -27,8 +27,8 @@ def ask(name: str, action: str, **arguments: Any) -> Any:
 @contextmanager
 def learned(name: str) -> Iterator[tuple["Config", "Store", "Model"]]:
     from mailimmune.config.load import load_config
-    from mailimmune.daemon.desk import load_model
     from mailimmune.store.database import visit_store
+    from mailimmune.sync.learner import load_model
 
     config = load_config(name)
     with visit_store(database_path(name)) as store:

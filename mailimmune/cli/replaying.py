@@ -1,6 +1,6 @@
 """What `evaluate` and `tune` share: which mail to replay, and with which settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, get_args
@@ -16,7 +16,8 @@ from mailimmune.policy.lessons import LATER
 
 if TYPE_CHECKING:
     from mailimmune.antigen.lexicon import Lexicon
-    from mailimmune.evaluation.recording import Recording
+    from mailimmune.evaluation.metrics import Outcome
+    from mailimmune.evaluation.user import Recorded, User
 
 # Mail from a server is held in memory, and `tune` replays it dozens of times.
 SAMPLE = 3000
@@ -30,6 +31,11 @@ def source_options(command: Command) -> Command:
             "--skip", multiple=True, metavar="FOLDER", help="Leave out a folder under PATH; repeatable."
         ),
         click.option("--later", metavar="FOLDER", help="The folder under PATH that plays the part of Later."),
+        click.option(
+            "--oracle",
+            is_flag=True,
+            help="Teach every message's true folder firmly, as the peers are taught.",
+        ),
         click.option("--seed", type=click.IntRange(0), metavar="N", help="Seed of all random choices."),
         click.option("--engine", type=click.Choice(get_args(EngineName)), help="The engine to measure."),
         click.argument("place", metavar="[PATH|NAME]", required=False, type=click.Path()),
@@ -46,13 +52,14 @@ class Source:
     later: str | None
     skip: tuple[str, ...]
     limit: int | None
+    oracle: bool
 
     @property
     def config(self) -> str:
         """Where its settings are kept."""
         return "your config" if self._path else str(config_path(resolve_name(self.place)))
 
-    def open(self) -> tuple["Recording", EngineSettings]:
+    def open(self) -> tuple[Sequence["Recorded"], EngineSettings]:
         recording, settings = (
             (self._from_disk(self._path), EngineSettings()) if self._path else self._from_server()
         )
@@ -61,14 +68,25 @@ class Source:
         seed = settings.seed if self.seed is None else self.seed
         return recording, replace(settings, name=self.engine or settings.name, seed=seed)
 
+    def replay(
+        self, messages: Sequence["Recorded"], settings: EngineSettings, user: "User", folders: Sequence[str]
+    ) -> Iterator["Outcome"]:
+        from mailimmune.evaluation.oracle import oracle_replay, parsed
+
+        if self.oracle:
+            mail = parsed(messages, open_lexicon if settings.name == "default" else None)
+            return oracle_replay(mail, settings, open_lexicon(), user, folders=folders)
+        from mailimmune.evaluation.replay import replay
+
+        return replay(messages, settings, open_lexicon(), user, folders=folders)
+
     @property
     def _path(self) -> Path | None:
         return Path(self.place) if self.place and self.place not in mailbox_names() else None
 
-    def _from_server(self) -> tuple["Recording", EngineSettings]:
+    def _from_server(self) -> tuple[Sequence["Recorded"], EngineSettings]:
         from mailimmune.config.load import load_config
-        from mailimmune.evaluation.recording import in_memory
-        from mailimmune.operations.first_look import recorded_mail
+        from mailimmune.operations.first_look import first_look
 
         if self.later or self.skip:
             raise click.UsageError("--later and --skip are for a PATH; a mailbox's config names its folders.")
@@ -78,15 +96,14 @@ class Source:
             )
         config = load_config(resolve_name(self.place))
         with progress_bar("Reading mail") as advance:
-            messages = recorded_mail(config, self.limit or SAMPLE, advance)
+            messages = first_look(config, self.limit or SAMPLE, advance, suggest=False).sample
         if not messages:
             raise MailimmuneError(
                 f"The folders that {config.name} sorts hold no mail.", "Try again once they do."
             )
-        return in_memory(messages), config.engine
+        return messages, config.engine
 
-    def _from_disk(self, root: Path) -> "Recording":
-        from mailimmune.evaluation.recording import from_disk
+    def _from_disk(self, root: Path) -> Sequence["Recorded"]:
         from mailimmune.evaluation.sources import stored_mail
 
         if not root.exists():
@@ -107,8 +124,7 @@ class Source:
         for message in stored:
             if message.folder == self.later:
                 message.folder = LATER
-        genes_by = open_lexicon if self.engine in (None, "default") else None
-        return from_disk(stored[-self.limit :] if self.limit else stored, genes_by)
+        return stored[-self.limit :] if self.limit else stored
 
 
 def open_lexicon() -> "Lexicon":

@@ -30,6 +30,7 @@ def run(name: str, once: bool, dry_run: bool, preview: bool, verbose: bool) -> N
     On its first start it learns from the mail that is already there, and moves none of it.
     """
     from mailimmune.daemon.process import run_mailbox
+    from mailimmune.operations.requests import answer_requests
 
     on_terminal = sys.stderr.isatty()
     handler = logging.StreamHandler(sys.stdout if dry_run else sys.stderr)
@@ -39,6 +40,6 @@ def run(name: str, once: bool, dry_run: bool, preview: bool, verbose: bool) -> N
     # A log that is kept would hold subjects for longer than the database does.
     log.setLevel(logging.DEBUG if verbose or dry_run or on_terminal else logging.INFO)
     with progress_bar("Learning") as advance:
-        run_mailbox(name, once=once, dry_run=dry_run, preview=preview, progress=advance)
+        run_mailbox(name, answer_requests, once=once, dry_run=dry_run, preview=preview, progress=advance)
     if dry_run:
         log.info("That was a dry run: nothing was changed.")

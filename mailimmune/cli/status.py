@@ -1,4 +1,4 @@
-"""`status`: how a mailbox is doing, at a glance."""
+"""`status`: how a mailbox is doing."""
 
 from typing import Any
 

@@ -13,7 +13,7 @@ from mailimmune.errors import UnreachableError
 from mailimmune.text import plural, shorten
 
 if TYPE_CHECKING:
-    from mailimmune.reports.suggestions import Proposal
+    from mailimmune.reports.digest import Proposal
 
 
 @click.command(epilog=examples("mailimmune pause home"))
@@ -44,7 +44,7 @@ def suggest(name: str, numbers: tuple[int, ...], accept_all: bool, as_json: bool
 
     Accepting one moves no old mail; `sweep` does that.
     """
-    from mailimmune.reports.suggestions import proposals
+    from mailimmune.reports.digest import proposals
 
     try:
         ask(name, "refresh")

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from mailimmune.config.paths import config_path
-from mailimmune.config.reference import TABLES
+from mailimmune.config.sample import TABLES
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError
 

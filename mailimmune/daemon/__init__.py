@@ -1,1 +1,1 @@
-"""The loop that keeps a mailbox sorted."""
+"""Only the process: its loop, schedule, lock, signals, systemd and health."""

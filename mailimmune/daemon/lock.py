@@ -1,4 +1,4 @@
-"""One owner per mailbox, and a bell to wake it. The system frees a dead process's locks."""
+"""One owner per mailbox, and a pipe to wake it. The system frees a dead process's locks."""
 
 import fcntl
 import os
@@ -52,30 +52,30 @@ def _try_lock(descriptor: int, kind: int) -> bool:
     return True
 
 
-def _bell_path(name: str) -> Path:
-    return state_dir(name) / "bell"
+def _pipe_path(name: str) -> Path:
+    return state_dir(name) / "wake"
 
 
-class Bell:
+class Waker:
     """Wakes the loop from IDLE: a pipe that timed jobs, signals and commands write to."""
 
     def __init__(self, name: str | None) -> None:
-        """Without a name, no other process can ring it."""
+        """Without a name, no other process can use it."""
         if name is None:
             self.descriptor, self._writer = os.pipe()
         else:
-            _bell_path(name).unlink(missing_ok=True)
-            os.mkfifo(_bell_path(name), 0o600)
-            self.descriptor = os.open(_bell_path(name), os.O_RDONLY | os.O_NONBLOCK)
-            self._writer = os.open(_bell_path(name), os.O_WRONLY)
+            _pipe_path(name).unlink(missing_ok=True)
+            os.mkfifo(_pipe_path(name), 0o600)
+            self.descriptor = os.open(_pipe_path(name), os.O_RDONLY | os.O_NONBLOCK)
+            self._writer = os.open(_pipe_path(name), os.O_WRONLY)
         os.set_blocking(self.descriptor, False)
         os.set_blocking(self._writer, False)
 
-    def ring(self) -> None:
+    def wake(self) -> None:
         with suppress(BlockingIOError):
             os.write(self._writer, b".")
 
-    def silence(self) -> None:
+    def clear(self) -> None:
         with suppress(BlockingIOError):
             os.read(self.descriptor, 65536)
 
@@ -84,9 +84,9 @@ class Bell:
         os.close(self._writer)
 
 
-def ring_bell(name: str) -> None:
+def wake_daemon(name: str) -> None:
     with (
         suppress(OSError),
-        os.fdopen(os.open(_bell_path(name), os.O_WRONLY | os.O_NONBLOCK), "wb", 0) as bell,
+        os.fdopen(os.open(_pipe_path(name), os.O_WRONLY | os.O_NONBLOCK), "wb", 0) as pipe,
     ):
-        bell.write(b".")
+        pipe.write(b".")

@@ -4,24 +4,25 @@ import logging
 import random
 import select
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 
+from apscheduler.executors.debug import DebugExecutor
+from apscheduler.schedulers.background import BackgroundScheduler
+
 from mailimmune.config.schema import Config
 from mailimmune.daemon import systemd
-from mailimmune.daemon.desk import Learner
-from mailimmune.daemon.keeper import Job, Keeper
-from mailimmune.daemon.learning.history import Progress
-from mailimmune.daemon.lock import Bell
+from mailimmune.daemon.lock import Waker
 from mailimmune.daemon.memory import release_memory
-from mailimmune.daemon.requests import answer_requests
-from mailimmune.daemon.schedule import timed_jobs
-from mailimmune.daemon.vitals import Vitals
-from mailimmune.durations import MINUTE, spoken
+from mailimmune.daemon.monitor import Monitor
+from mailimmune.durations import HOUR, MINUTE, spoken
 from mailimmune.errors import UnreachableError
 from mailimmune.imap.mailbox import Mailbox, RefusedError
+from mailimmune.sync.history import Progress
+from mailimmune.sync.learner import Learner
+from mailimmune.sync.round import Job, Sync
 
 log = logging.getLogger(__name__)
 
@@ -31,39 +32,45 @@ _STEADY_ROUNDS = 2  # a connection that has synced, waited and synced again star
 # News that comes just as IDLE starts can hide in a read buffer, and it is likeliest right after other news.
 _FIRST_WAIT = 0.25
 _SHORTEST_ROUND = 0.02  # however much the server chatters
+# The digest's hour is checked rather than scheduled: by then a laptop may be in another time zone.
+_INTERVALS = {Job.FULL_SCAN: 5 * MINUTE, Job.DIGEST: MINUTE, Job.LEARN_HABITS: HOUR, Job.PRUNE: HOUR}
+
+AnswerRequests = Callable[[Learner, Sync | None], None]  # with no Sync while the server cannot be reached
 
 
 @dataclass
 class Loop:
+    config: Config
     learner: Learner
     connect: Callable[[Config], Mailbox]
-    vitals: Vitals
-    bell: Bell
+    answer_requests: AnswerRequests
+    monitor: Monitor
+    waker: Waker
     progress: Progress
-    hands_off: bool = False
+    read_only: bool = False
     _stopping: bool = False
     _healthy_rounds: int = 0
     _due: SimpleQueue[Job] = field(default_factory=SimpleQueue)
 
     def stop(self) -> None:
         self._stopping = True
-        self.bell.ring()
+        self.waker.wake()
 
     def run_once(self) -> None:
-        with closing(self.connect(self.learner.config)) as mailbox:
-            keeper = self._keeper(mailbox)
-            self._round(keeper, set(Job), read_grace=0)
-            while not self._stopping and keeper.backfill.step():
-                answer_requests(self.learner, keeper)
+        with closing(self.connect(self.config)) as mailbox:
+            sync = self._sync(mailbox)
+            self._round(sync, set(Job), read_grace=0)
+            while not self._stopping and sync.backfill.step(sync.layout):
+                self.answer_requests(self.learner, sync)
 
     def run_forever(self) -> None:
         backoff: float = _FIRST_BACKOFF
-        with timed_jobs(self.learner.config, self._due, self.bell):
+        with self._timed_jobs():
             while not self._stopping:
                 self._healthy_rounds = 0
                 try:
-                    with closing(self.connect(self.learner.config)) as mailbox:
-                        self._watch(self._keeper(mailbox))
+                    with closing(self.connect(self.config)) as mailbox:
+                        self._watch(self._sync(mailbox))
                 except (UnreachableError, RefusedError) as error:
                     # On a first start the likely cause is the config, and waiting would not mend it.
                     if not self.learner.store.folders.by_name():
@@ -72,50 +79,59 @@ class Loop:
                     self._wait_out(error, backoff * random.uniform(1, 1.25))
                     backoff = min(backoff * 2, _LONGEST_BACKOFF)
 
-    def _keeper(self, mailbox: Mailbox) -> Keeper:
-        return Keeper(
-            self.learner,
-            mailbox,
-            hands_off=self.hands_off,
-            pulse=systemd.feed_watchdog,
-            progress=self.progress,
-        )
+    def _sync(self, mailbox: Mailbox) -> Sync:
+        return Sync(self.config, mailbox, self.learner, read_only=self.read_only, progress=self.progress)
 
-    def _watch(self, keeper: Keeper) -> None:
-        config, store = self.learner.config, self.learner.store
+    @contextmanager
+    def _timed_jobs(self) -> Iterator[None]:
+        """They run on the scheduler's thread, so all they do is ask the loop to act."""
+        scheduler = BackgroundScheduler(
+            timezone="UTC",
+            executors={"default": DebugExecutor()},  # runs a job where it falls due, with no pool of threads
+            job_defaults={"coalesce": True, "misfire_grace_time": None},
+        )
+        scheduler.add_job(self.waker.wake, "interval", seconds=self.config.daemon.scan_seconds)
+        for job, seconds in _INTERVALS.items():
+            scheduler.add_job(self._due.put, "interval", [job], seconds=seconds)
+        scheduler.start()
+        try:
+            yield
+        finally:
+            scheduler.shutdown(wait=False)
+
+    def _watch(self, sync: Sync) -> None:
+        config, store = self.config, self.learner.store
         jobs = set(Job)
         while not self._stopping:
             started, newest = time.monotonic(), store.placements.last_id()
-            self._round(keeper, jobs, config.daemon.read_grace_seconds)
+            self._round(sync, jobs, config.daemon.read_grace_seconds)
             self._healthy_rounds += 1
             if self._healthy_rounds == 1:
                 log.info("Watching the inbox of %s.", config.name)
             had_news = store.placements.last_id() != newest
             if had_news or jobs:
                 release_memory()
-            if not keeper.backfill.step():
+            if not sync.backfill.step(sync.layout):
                 time.sleep(max(0, started + _SHORTEST_ROUND - time.monotonic()))
                 seconds = _FIRST_WAIT if had_news else systemd.longest_wait()
-                keeper.desk.mailbox.wait(seconds, self.bell.descriptor)
-            self.bell.silence()
+                sync.mailbox.wait(seconds, self.waker.descriptor)
+            self.waker.clear()
             jobs = {self._due.get() for _ in range(self._due.qsize())}
 
-    def _round(self, keeper: Keeper, jobs: set[Job], read_grace: float) -> None:
-        keeper.catch_up(everywhere=Job.LOOK_EVERYWHERE in jobs)
-        answer_requests(self.learner, keeper)
-        keeper.sort(read_grace)
-        keeper.do(jobs)
-        self.vitals.synced(keeper.warnings(), self.learner.config.daemon.preview)
+    def _round(self, sync: Sync, jobs: set[Job], read_grace: float) -> None:
+        self.answer_requests(self.learner, sync)
+        sync.run(jobs, read_grace)
+        self.monitor.synced(sync.warnings(), self.config.daemon.preview)
         systemd.feed_watchdog()
 
     def _wait_out(self, error: UnreachableError | RefusedError, seconds: float) -> None:
         seconds = max(seconds, error.retry_after if isinstance(error, UnreachableError) else 0)
         log.warning("%s Trying again in %s.", error, spoken(seconds))
-        self.vitals.failed(error)
+        self.monitor.failed(error)
         deadline = time.monotonic() + seconds
         while not self._stopping and (left := deadline - time.monotonic()) > 0:
             # A restart would not bring the server back, so waiting as planned counts as progress.
             systemd.feed_watchdog()
-            select.select([self.bell.descriptor], [], [], min(left, systemd.longest_wait()))
-            self.bell.silence()
-            answer_requests(self.learner, None)
+            select.select([self.waker.descriptor], [], [], min(left, systemd.longest_wait()))
+            self.waker.clear()
+            self.answer_requests(self.learner, None)

@@ -8,15 +8,15 @@ from mailimmune.config.load import load_config
 from mailimmune.config.paths import database_path
 from mailimmune.config.schema import Config
 from mailimmune.daemon import systemd
-from mailimmune.daemon.desk import Learner
-from mailimmune.daemon.learning.history import Progress
-from mailimmune.daemon.lock import Bell, is_running, ownership
-from mailimmune.daemon.loop import Loop
-from mailimmune.daemon.vitals import Vitals
+from mailimmune.daemon.lock import Waker, is_running, ownership
+from mailimmune.daemon.loop import AnswerRequests, Loop
+from mailimmune.daemon.monitor import Monitor
 from mailimmune.errors import AlreadyRunningError, MailimmuneError
 from mailimmune.imap.client import connect
 from mailimmune.imap.mailbox import Mailbox
 from mailimmune.store.database import open_store, scratch_store
+from mailimmune.sync.history import Progress
+from mailimmune.sync.learner import Learner
 
 _GRACE_SECONDS = 1
 
@@ -25,16 +25,18 @@ class _Interrupted(BaseException):
     """The step in hand is dropped. That is as safe as a crash, which every step is built to survive."""
 
 
-def run_mailbox(name: str, *, once: bool, dry_run: bool, preview: bool, progress: Progress) -> None:
-    vitals = Vitals(name, once=once, keep_record=not dry_run)
+def run_mailbox(
+    name: str, answer: AnswerRequests, *, once: bool, dry_run: bool, preview: bool, progress: Progress
+) -> None:
+    monitor = Monitor(name, once=once, keep_record=not dry_run)
     try:
         with suppress(_Interrupted), _stopped_by_signals() as on_stop:
-            config = vitals.config = load_config(name)
+            config = monitor.config = load_config(name)
             if preview or dry_run:
                 config = config.model_copy(
                     update={"daemon": config.daemon.model_copy(update={"preview": True})}
                 )
-            with open_loop(config, vitals, progress, dry_run=dry_run) as loop:
+            with open_loop(config, answer, monitor, progress, dry_run=dry_run) as loop:
                 on_stop.append(loop.stop)
                 systemd.notify("READY=1")
                 if once:
@@ -48,19 +50,24 @@ def run_mailbox(name: str, *, once: bool, dry_run: bool, preview: bool, progress
             f"It stopped on an error: {error!r}.", "See its log, and the free disk space."
         )
         if not is_running(name):  # a second start with a broken config says nothing about the first
-            vitals.failed(error if isinstance(error, MailimmuneError) else unexpected)
+            monitor.failed(error if isinstance(error, MailimmuneError) else unexpected)
         raise
     systemd.notify("STOPPING=1")
+
+
+def _connect(config: Config) -> Mailbox:
+    return connect(config, on_answer=systemd.feed_watchdog)
 
 
 @contextmanager
 def open_loop(
     config: Config,
-    vitals: Vitals,
+    answer: AnswerRequests,
+    monitor: Monitor,
     progress: Progress,
     *,
     dry_run: bool = False,
-    connect: Callable[[Config], Mailbox] = connect,
+    connect: Callable[[Config], Mailbox] = _connect,
 ) -> Iterator[Loop]:
     path = database_path(config.name)
     with ExitStack() as stack:
@@ -71,8 +78,10 @@ def open_loop(
         else:
             stack.enter_context(ownership(config.name, config.imap.account_key))
             store = stack.enter_context(open_store(path))
-        bell = stack.enter_context(closing(Bell(None if dry_run else config.name)))
-        yield Loop(Learner(config, store), connect, vitals, bell, progress, hands_off=dry_run)
+        waker = stack.enter_context(closing(Waker(None if dry_run else config.name)))
+        yield Loop(
+            config, Learner(config, store), connect, answer, monitor, waker, progress, read_only=dry_run
+        )
 
 
 @contextmanager

@@ -13,14 +13,15 @@ from mailimmune.config.load import load_config
 from mailimmune.config.paths import config_path, write_private
 from mailimmune.config.sample import commented_config
 from mailimmune.config.schema import Config
-from mailimmune.daemon.learning.history import no_progress
 from mailimmune.daemon.loop import Loop
+from mailimmune.daemon.monitor import Monitor
 from mailimmune.daemon.process import open_loop
-from mailimmune.daemon.vitals import Vitals
 from mailimmune.demo.dovecot import Dovecot, find_dovecot
 from mailimmune.imap.client import connect
 from mailimmune.imap.mailbox import Mailbox
 from mailimmune.imap.memory import MemoryMailbox
+from mailimmune.operations.requests import answer_requests
+from mailimmune.sync.history import no_progress
 
 NAME = "demo"
 
@@ -39,8 +40,8 @@ class Stage:
         started = threading.Event()
 
         def run() -> None:
-            vitals = Vitals(NAME, once=False, keep_record=True)
-            with open_loop(self.config, vitals, no_progress, connect=self.connect) as loop:
+            monitor = Monitor(NAME, once=False, keep_record=True)
+            with open_loop(self.config, answer_requests, monitor, no_progress, connect=self.connect) as loop:
                 loops.append(loop)
                 started.set()
                 loop.run_forever()

@@ -1,1 +1,1 @@
-"""The daemon's stages, run over a recorded mailbox."""
+"""Backtests: the daemon's own round, run over a recorded mailbox."""

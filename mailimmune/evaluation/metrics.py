@@ -7,8 +7,25 @@ from math import sqrt
 
 import numpy as np
 
-from mailimmune.evaluation.replay import Outcome
-from mailimmune.policy.lessons import INBOX, LATER
+from mailimmune.policy.lessons import INBOX, LATER, Assessment
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    folder: str
+    predicted: str
+    score: float
+    moved_to: str | None
+
+
+def topics_among(folders: Sequence[str]) -> list[str]:
+    return [folder for folder in folders if folder not in (INBOX, LATER)]
+
+
+def outcome_of(folder: str, assessment: Assessment, moved_to: str | None, folders: Sequence[str]) -> Outcome:
+    guess = LATER if assessment.later_score > 0 else assessment.topic
+    guess = guess or (INBOX if INBOX in folders else next(iter(topics_among(folders)), INBOX))
+    return Outcome(folder, guess, assessment.later_score, moved_to)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
-from mailimmune.evaluation.replay import Outcome
+from mailimmune.evaluation.metrics import Outcome
 from mailimmune.policy.lessons import INBOX
 
 WINDOW_SHARE = 0.1  # of the replay: smooth enough to read, short enough to show a change

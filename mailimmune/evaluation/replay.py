@@ -1,66 +1,69 @@
-"""The daemon's own stages, run over a recorded mailbox."""
+"""Sorted mail, delivered again to the daemon's own round while a simulated user handles it."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterator, Sequence
+from functools import partial
 from random import Random
 
 from mailimmune.antigen.lexicon import Lexicon
-from mailimmune.evaluation.users import User
+from mailimmune.config.schema import Config, DaemonSettings, FolderSettings, ImapSettings
+from mailimmune.evaluation.metrics import Outcome, outcome_of, topics_among
+from mailimmune.evaluation.simulation import Letter, Simulation, simulation
+from mailimmune.evaluation.user import MAIL_A_DAY, Reaction, Recorded, User
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.mail.message import Mail
-from mailimmune.model.model import Model
-from mailimmune.policy.assessment import Assessment
-from mailimmune.policy.decision import decide
-from mailimmune.policy.lessons import INBOX, LATER, Lesson
-
-# About a day's mail: how often the daemon's timed work runs and the reader looks at suggestions.
-DAY = 50
-
-
-@dataclass(frozen=True, slots=True)
-class Recorded:
-    folder: str
-    arrived: datetime
-    mail: Mail | None  # None when it is past a limit
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    folder: str
-    predicted: str
-    score: float
-    moved_to: str | None
+from mailimmune.policy.flags import Flags
+from mailimmune.policy.lessons import Assessment
+from mailimmune.sync.fetch import parse_all
 
 
 def replay(
-    messages: Iterable[Recorded],
+    messages: Sequence[Recorded],
     settings: EngineSettings,
     lexicon: Lexicon,
-    user: User = User(),  # noqa: B008 (frozen)
+    user: User,
     *,
     folders: Sequence[str],
 ) -> Iterator[Outcome]:
-    """Decide each message, and only then let the user react. `folders` names all of the mailbox's."""
-    topics = [folder for folder in folders if folder not in (INBOX, LATER)]
-    model = Model(settings, lexicon, topics)
+    """Each message is sorted, and only then does the user see it. `folders` names all of the mailbox's."""
+    config = Config(
+        name="replay",
+        imap=ImapSettings(host="localhost", user="replay"),
+        # The names are a store's own, and need not be ones that a config could hold.
+        folders=FolderSettings.model_construct(topics=tuple(topics_among(folders))),
+        daemon=DaemonSettings(brake=False),  # the user would release it
+        engine=settings,
+    )
     chance = Random(user.seed)
-    waiting: deque[tuple[int, Mail, Lesson, Assessment]] = deque()
-    default = INBOX if INBOX in folders or not topics else topics[0]
-    for origin, message in enumerate(messages):
-        while waiting and waiting[0][0] + user.delay < origin:
-            model.teach(*waiting.popleft())
-        if origin % DAY == 0:
-            model.age()
-            if user.reader:
+    waiting: deque[tuple[Letter, Reaction]] = deque()
+    with simulation(config, lexicon) as mailbox:
+        model = mailbox.learner.model
+        for position, message in enumerate(messages):
+            mailbox.now = max(mailbox.now, message.arrived or 0)
+            if position == 0:
+                mailbox.sync()
+            if user.reader and position % MAIL_A_DAY == 0:
                 model.accept(suggestion.key for suggestion in model.suggestions())
-        if message.mail is None:
-            yield Outcome(message.folder, default, 0.0, None)
-            continue
-        assessment = model.assess(message.mail)
-        moved_to = decide(message.mail, assessment).destination
-        predicted = LATER if assessment.later_score > 0 else assessment.topic or default
-        yield Outcome(message.folder, predicted, assessment.later_score, moved_to)
-        if lesson := user.lesson(message.folder, moved_to, chance):
-            waiting.append((origin, message.mail, lesson, assessment))
+            letter = partial(message.read)  # one of its own, even for a repeated message
+            mailbox.deliver(letter, mailbox.now)
+            mailbox.sync()
+            assessment, moved_to = _what_became_of(letter, mailbox)
+            yield outcome_of(message.folder, assessment, moved_to, folders)
+            waiting.append((letter, user.reaction(message.folder, moved_to, chance)))
+            if len(waiting) > user.delay:
+                _react(mailbox, *waiting.popleft())
+
+
+def _what_became_of(letter: Letter, mailbox: Simulation) -> tuple[Assessment, str | None]:
+    verdict = mailbox.verdict_on(letter)
+    if verdict and verdict.assessment and verdict.time == mailbox.now:
+        return verdict.assessment, verdict.destination
+    # A second copy of a known message is not sorted, but still has its score.
+    mail = parse_all([(0, letter())]).mail
+    return mailbox.learner.model.assess(mail[0]) if mail else Assessment(), None
+
+
+def _react(mailbox: Simulation, letter: Letter, reaction: Reaction) -> None:
+    if reaction.reads:
+        mailbox.mark(letter, Flags.SEEN)
+    if reaction.drags_to:
+        mailbox.drag(letter, reaction.drags_to)

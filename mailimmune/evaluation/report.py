@@ -1,8 +1,10 @@
-"""A replay's figures in a user's words."""
+"""A replay's figures in a user's words, and its decisions as CSV."""
 
-from collections.abc import Sequence
+import csv
+from collections.abc import Iterable, Sequence
+from typing import TextIO
 
-from mailimmune.evaluation.metrics import Figures, share
+from mailimmune.evaluation.metrics import Figures, Outcome, share
 from mailimmune.policy.lessons import INBOX, LATER
 from mailimmune.text import plural, printable
 
@@ -76,3 +78,17 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     """A column of names, then columns of numbers."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return ["  ".join([name.ljust(first), *map(str.rjust, numbers, widths)]) for name, *numbers in rows]
+
+
+def write_decisions(outcomes: Iterable[Outcome], file: TextIO) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(("folder", "predicted", "score", "moved_to"))
+    writer.writerows(
+        (_text(o.folder), _text(o.predicted), o.score, _text(o.moved_to or "")) for o in outcomes
+    )
+
+
+def _text(folder: str) -> str:
+    """A spreadsheet would run a name such as =SUM(A1) as a formula, unless it starts with a quote."""
+    name = printable(folder)
+    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name

@@ -1,25 +1,25 @@
-"""A mailbox in memory, for the demo and for generated histories."""
+"""A mailbox in memory, for replays, the demo and generated histories."""
 
 import select
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
+from mailimmune.durations import Clock
 from mailimmune.imap.mailbox import Abilities, FolderStatus, Listed, RefusedError
 from mailimmune.mail.limits import FETCH_BYTES
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.lessons import INBOX
 
-_GLANCE_SECONDS = 0.05  # looking costs nothing here, so it stands in for IDLE
+_POLL_SECONDS = 0.05  # looking costs nothing here, so it stands in for IDLE
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class StoredMessage:
-    raw: bytes
+    read: Callable[[], bytes]  # so that a replay's mail can stay on disk
     arrived: float
     flags: Flags = Flags.NONE
-    modseq: int = 0
 
 
 @dataclass
@@ -27,22 +27,33 @@ class StoredFolder:
     uidvalidity: int
     attributes: frozenset[str] = frozenset()
     uidnext: int = 1
-    modseq: int = 1
+    unseen: int = 0
     messages: dict[int, StoredMessage] = field(default_factory=dict)
+    changes: list[int] = field(default_factory=lambda: [0])  # the UID of each; their number is the MODSEQ
 
-    def put(self, uid: int, message: StoredMessage) -> None:
-        self.messages[uid] = replace(message, modseq=self.modseq + 1)
-        self.modseq += 1
-
-    def add(self, message: StoredMessage) -> None:
-        self.put(self.uidnext, message)
+    def add(self, message: StoredMessage) -> int:
+        self._put(self.uidnext, message)
         self.uidnext += 1
+        return self.uidnext - 1
+
+    def set_flags(self, uid: int, flags: Flags) -> None:
+        self._put(uid, replace(self.pop(uid), flags=flags))
+
+    def pop(self, uid: int) -> StoredMessage:
+        self.unseen -= Flags.SEEN not in self.messages[uid].flags
+        return self.messages.pop(uid)
+
+    def _put(self, uid: int, message: StoredMessage) -> None:
+        self.messages[uid] = message
+        self.unseen += Flags.SEEN not in message.flags
+        self.changes.append(uid)
 
 
 class MemoryMailbox:
-    def __init__(self, abilities: Abilities | None = None) -> None:
+    def __init__(self, abilities: Abilities | None = None, clock: Clock = time.time) -> None:
         self.abilities = abilities or Abilities()
         self.stored: dict[str, StoredFolder] = {}
+        self._clock = clock
         self._uidvalidities = count(1)
         self._reported: dict[str, int] = {}
         self.create(INBOX)
@@ -61,25 +72,26 @@ class MemoryMailbox:
         return statuses
 
     def uids(self, folder: str, first: int, last: int) -> list[int]:
-        return [uid for uid in self._open(folder).messages.copy() if first <= uid <= last]
+        stored = self._open(folder)
+        return list(filter(stored.messages.__contains__, range(first, min(last + 1, stored.uidnext))))
 
     def changed_uids(self, folder: str, modseq: int) -> list[int]:
-        return [uid for uid, message in self._open(folder).messages.copy().items() if message.modseq > modseq]
+        return list(self._found(folder, set(self._open(folder).changes[modseq:])))
 
     def flags(self, folder: str, uids: Collection[int]) -> dict[int, Flags]:
         return {uid: message.flags for uid, message in self._found(folder, uids).items()}
 
     def headers(self, folder: str, uids: Collection[int]) -> list[Listed]:
         return [
-            Listed(uid, message.flags, message.arrived, message.raw[:FETCH_BYTES])
+            Listed(uid, message.flags, message.arrived, message.read()[:FETCH_BYTES])
             for uid, message in self._found(folder, uids).items()
         ]
 
     def bodies(self, folder: str, uids: Collection[int]) -> dict[int, bytes]:
-        return {uid: message.raw[:FETCH_BYTES] for uid, message in self._found(folder, uids).items()}
+        return {uid: message.read()[:FETCH_BYTES] for uid, message in self._found(folder, uids).items()}
 
     def append(self, folder: str, message: bytes) -> None:
-        self._existing(folder).add(StoredMessage(message, time.time()))
+        self._existing(folder).add(StoredMessage(lambda: message, self._clock()))
 
     def move(self, folder: str, uids: Collection[int], destination: str) -> None:
         self.copy(folder, uids, destination)
@@ -91,21 +103,18 @@ class MemoryMailbox:
             target.add(message)
 
     def remove(self, folder: str, uids: Collection[int]) -> None:
-        stored = self._open(folder)
-        for uid in uids:
-            stored.messages.pop(uid, None)
+        for uid in self._found(folder, uids):
+            self.stored[folder].pop(uid)
 
     def wait(self, seconds: float, wake: int) -> None:
-        select.select([wake], [], [], min(seconds, _GLANCE_SECONDS))
+        select.select([wake], [], [], min(seconds, _POLL_SECONDS))
 
     def close(self) -> None:
         self._reported.clear()
 
     def _status(self, folder: StoredFolder) -> FolderStatus:
-        uidnext, modseq = folder.uidnext, folder.modseq if self.abilities.condstore else 0
-        messages = list(folder.messages.values())
-        unseen = sum(Flags.SEEN not in message.flags for message in messages)
-        return FolderStatus(folder.uidvalidity, uidnext, len(messages), unseen, modseq)
+        uidnext, modseq = folder.uidnext, len(folder.changes) if self.abilities.condstore else 0
+        return FolderStatus(folder.uidvalidity, uidnext, len(folder.messages), folder.unseen, modseq)
 
     def _existing(self, name: str) -> StoredFolder:
         if name not in self.stored:

@@ -1,10 +1,9 @@
 """What every engine offers. An engine only scores; thresholds and moves come later."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
-from mailimmune.immune.state import State
 from mailimmune.mail.message import Mail
 
 INBOX = "INBOX"
@@ -40,6 +39,24 @@ class Explanation:
     words: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class CellRow:
+    origin: int | None  # the message that raised it
+    folder: str  # what it chiefly responds for
+    memory: bool
+    body: bytes  # receptor and concentrations, in the engine's own layout
+
+
+@dataclass(slots=True)
+class State:
+    """A whole model, or what changed in one. Among changes, None removes the row."""
+
+    cells: dict[int, CellRow | None] = field(default_factory=dict)
+    genes: dict[int, tuple[str, int] | None] = field(default_factory=dict)  # name, messages that had it
+    outcomes: dict[int, str | None] = field(default_factory=dict)  # JSON, by message: calibration's evidence
+    scalars: dict[str, str] = field(default_factory=dict)  # JSON: counters, random state, accepted kinds
+
+
 class Engine(Protocol):
     """Built as `Engine(settings, lexicon, saved)`. No I/O, no clock, seeded randomness."""
 
@@ -56,6 +73,9 @@ class Engine(Protocol):
 
     def forget_sender(self, address: str) -> None:
         """Drop the genes that name this address. Its lessons have been withdrawn."""
+
+    def drop_unused_genes(self, most_messages: int) -> None:
+        """Drop the library's genes that no cell carries, and that at most so many messages had."""
 
     def explain(self, mail: Mail, folder: str) -> Explanation:
         """What speaks for `folder`: LATER, a topic, or INBOX for wanted mail."""

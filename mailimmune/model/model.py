@@ -2,18 +2,19 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from pkgutil import resolve_name
 
 from mailimmune.antigen.lexicon import Lexicon
-from mailimmune.immune.engine import Explanation, Stimulus
-from mailimmune.immune.registry import build_engine
+from mailimmune.immune.engine import Engine, Explanation, State, Stimulus
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.immune.state import State
 from mailimmune.mail.message import Envelope, Mail
 from mailimmune.model.calibration import Thresholds, calibrate
 from mailimmune.model.ledger import Entry, Ledger
 from mailimmune.model.suggestions import STRANGERS, describe, named_kinds, suggest
-from mailimmune.policy.assessment import Assessment, Suggestion
-from mailimmune.policy.lessons import INBOX, LATER, Evidence, Lesson
+from mailimmune.policy.lessons import INBOX, LATER, Assessment, Evidence, Lesson, Suggestion
+
+# Raise it when genes, cells or scores change their meaning. Stored lessons are then taught again.
+VERSION = 2
 
 # The less sure a lesson, the less one cell may do, so that a slip is outvoted.
 STRENGTHS = {
@@ -31,6 +32,21 @@ STRENGTHS = {
 STALE_SHARE = 0.04
 
 
+# Each is imported only when chosen.
+ENGINES = {
+    "default": "mailimmune.immune.adaptive.clonal:ClonalEngine",
+    "aisec": "mailimmune.immune.published.aisec:Aisec",
+    "extended-aisec": "mailimmune.immune.published.extended:ExtendedAisec",
+    "proaddcs": "mailimmune.immune.published.proaddcs:Proaddcs",
+    "danger": "mailimmune.immune.published.danger:Danger",
+}
+
+
+def build_engine(settings: EngineSettings, lexicon: Lexicon, saved: State) -> Engine:
+    engine: Engine = resolve_name(ENGINES[settings.name])(settings, lexicon, saved)
+    return engine
+
+
 class Model:
     def __init__(
         self, settings: EngineSettings, lexicon: Lexicon, topics: Sequence[str], saved: State | None = None
@@ -43,7 +59,19 @@ class Model:
         self._thresholds = Thresholds(*json.loads(saved.scalars.get("thresholds", "[]")))
         self._stale: int = json.loads(saved.scalars.get("stale", "0"))
         self._accepted = set(json.loads(saved.scalars.get("accepted", "[]")))
+        self._version: int = json.loads(saved.scalars.get("version", "1")) if saved.scalars else VERSION
         self._saved_scalars = dict(saved.scalars)
+
+    @property
+    def is_current(self) -> bool:
+        return self._version == VERSION
+
+    def upgrade(self, to_be_taught_again: Iterable[int]) -> None:
+        """Thresholds and accepted suggestions stay, and so do the cells of all other lessons."""
+        for origin in to_be_taught_again:
+            self.withdraw(origin)
+        self._engine.drop_unused_genes(1)  # so that each of those messages is counted afresh
+        self._version = VERSION
 
     def set_topics(self, topics: Sequence[str]) -> None:
         self._topics = list(topics)
@@ -100,9 +128,8 @@ class Model:
         self._engine.forget_sender(address)
         self._accepted.discard(named_kinds(address, "")[-1])
 
-    def explain(self, mail: Mail) -> Explanation:
+    def explain(self, mail: Mail, assessment: Assessment) -> Explanation:
         """What spoke for the move, or for leaving the message in the inbox."""
-        assessment = self.assess(mail)
         topic = assessment.topic if assessment.file else None
         return self._engine.explain(mail, LATER if assessment.set_aside else topic or INBOX)
 
@@ -121,6 +148,7 @@ class Model:
     def take_changes(self) -> State:
         changes = self._engine.take_changes()
         own = {"thresholds": self._thresholds, "stale": self._stale, "accepted": sorted(self._accepted)}
+        own["version"] = self._version
         scalars = changes.scalars | {name: json.dumps(value) for name, value in own.items()}
         changed = dict(scalars.items() - self._saved_scalars.items())
         self._saved_scalars |= changed

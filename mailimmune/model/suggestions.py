@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from mailimmune.model.ledger import Entry
-from mailimmune.policy.assessment import Suggestion
+from mailimmune.policy.lessons import Suggestion
 
 STRANGERS = "strangers"
 

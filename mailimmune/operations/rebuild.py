@@ -8,18 +8,18 @@ from typing import Any
 
 from mailimmune.config.paths import database_path
 from mailimmune.config.schema import Config
-from mailimmune.daemon import actions
-from mailimmune.daemon.desk import Learner
-from mailimmune.daemon.keeper import Keeper
-from mailimmune.daemon.learning import history
 from mailimmune.daemon.lock import ownership
 from mailimmune.errors import MailimmuneError
 from mailimmune.imap.client import connect
+from mailimmune.operations import actions
 from mailimmune.policy.feedback import BY_HAND
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import scratch_store, visit_store
 from mailimmune.store.records import Message, Tally
 from mailimmune.store.versions import TooNewError
+from mailimmune.sync import history
+from mailimmune.sync.learner import Learner
+from mailimmune.sync.round import Sync
 
 _KEPT_FACTS = (Fact.PAUSED_AT, Fact.ACCEPTED)
 _MOST_CORRECTIONS = 2000
@@ -38,13 +38,12 @@ def rebuild(config: Config, backup: Path | None, progress: history.Progress) -> 
     with ownership(config.name, config.imap.account_key), scratch_store() as store:
         salvage = _salvage(backup or path, must_be_readable=backup is not None)
         with closing(connect(config)) as mailbox:
-            keeper = Keeper(Learner(config, store), mailbox, progress=progress)
-            keeper.look_everywhere()
-            while keeper.backfill.step():
+            sync = Sync(config, mailbox, Learner(config, store), progress=progress)
+            sync.scanner.scan_all()
+            while sync.backfill.step(sync.layout):
                 pass
-            kept = _restore(keeper, salvage)
-            history.choose_sample(keeper.desk, keeper.backfill)
-            history.study(keeper.desk, progress)
+            kept = _restore(sync, salvage)
+            sync.catch_up(full=True)
         with _set_aside(path):
             store.copy_to(path)
     return kept
@@ -67,8 +66,8 @@ def _salvage(path: Path, must_be_readable: bool) -> _Salvage:
     return salvage
 
 
-def _restore(keeper: Keeper, salvage: _Salvage) -> int:
-    store = keeper.desk.store
+def _restore(sync: Sync, salvage: _Salvage) -> int:
+    store = sync.store
     found = store.messages.by_fingerprint(old.fingerprint for old in salvage.messages)
     corrections = []
     for old in salvage.messages:
@@ -78,20 +77,20 @@ def _restore(keeper: Keeper, salvage: _Salvage) -> int:
                 message.moved_at, message.corrected_at = old.moved_at, old.corrected_at
             # A rescue still holds when the mail has since been archived or deleted.
             still_true = old.lesson and (
-                message.home == old.home or (old.lesson.wanted and message.home != keeper.desk.layout.later)
+                message.home == old.home or (old.lesson.wanted and message.home != sync.layout.later)
             )
             if old.lesson and old.lesson.evidence in BY_HAND and old.lesson.weight and still_true:
                 message.lesson = old.lesson
                 corrections.append(message)
     # They are taught last, so that the history sample cannot talk over them.
     for rank, message in enumerate(corrections[-_MOST_CORRECTIONS:], start=2**30):
-        message.study_rank = rank
+        message.sample_rank = rank
     with store.transaction():
         store.messages.save(found.values())
         store.tallies.save(salvage.tallies)
         for fact, value in salvage.facts.items():
             store.facts[fact] = value
-    actions.accept(keeper.desk.learner, salvage.facts.get(Fact.ACCEPTED) or [])
+    actions.accept(sync.learner, salvage.facts.get(Fact.ACCEPTED) or [])
     return len(corrections)
 
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mailimmune.mail.message import Envelope, Mail
-from mailimmune.policy.assessment import Assessment
-from mailimmune.policy.lessons import INBOX, LATER
+from mailimmune.policy.lessons import INBOX, LATER, Assessment
 from mailimmune.policy.perishable import perishable_kind
 
 

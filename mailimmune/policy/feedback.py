@@ -1,7 +1,7 @@
 """What the user's handling of mail means."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from mailimmune.durations import DAY
 from mailimmune.policy.layout import Layout, Role
@@ -80,13 +80,23 @@ def lesson_of_history(folder: str, layout: Layout, *, unread: bool, ignored: boo
     return lesson_of_place(folder, layout, Evidence.HISTORY)
 
 
-def is_ignored(age: float, newer_read: int) -> bool:
-    return newer_read >= MANY_READ_SINCE or (newer_read >= _FEW_READ_SINCE and age >= _IGNORED_AFTER)
+@dataclass(frozen=True)
+class ReadingPace:
+    """How far the user has got with their mail. A message's `order` is its arrival time and its id."""
 
+    latest_read: Sequence[tuple[float, int]]  # the newest first
+    now: float
 
-def is_kept(since_reading: float, newer_read: int) -> bool:
-    """It settles no later than ignoring does, or a busy day would show only the mail that was ignored."""
-    return newer_read >= MANY_READ_SINCE or since_reading >= _KEPT_AFTER
+    def ignores(self, order: tuple[float, int]) -> bool:
+        is_old = self.now - order[0] >= _IGNORED_AFTER
+        return self._has_read(_FEW_READ_SINCE if is_old else MANY_READ_SINCE, order)
+
+    def keeps(self, order: tuple[float, int], read_at: float) -> bool:
+        """It settles no later than ignoring does, or a busy day would show only the mail that was ignored."""
+        return self._has_read(MANY_READ_SINCE, order) or self.now - read_at >= _KEPT_AFTER
+
+    def _has_read(self, count: int, newer_than: tuple[float, int]) -> bool:
+        return len(self.latest_read) >= count and self.latest_read[count - 1] > newer_than
 
 
 def revised(old: Lesson | None, new: Lesson) -> Lesson | None:

@@ -1,6 +1,6 @@
 """What each folder of a mailbox is for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -46,6 +46,7 @@ class Layout:
     roles: Mapping[str, Role]  # of the folders that exist
     later: str
     topics: tuple[str, ...]  # as configured; one may have gone from the server
+    unreadable: frozenset[str] = frozenset()  # listed by the server, which will not open them
 
     def role(self, folder: str | None) -> Role:
         if folder in self.topics:
@@ -54,6 +55,10 @@ class Layout:
 
     def folders(self, *roles: Role) -> list[str]:
         return [folder for folder, role in self.roles.items() if role in roles]
+
+    def includes_sent(self, folders: Iterable[str]) -> bool:
+        """The user's own messages are never sorted or learned from, wherever else they sit."""
+        return any(self.role(folder) is Role.SENT for folder in folders)
 
 
 def assign_roles(

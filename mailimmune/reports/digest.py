@@ -4,14 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mailimmune.policy.flags import Flags
-from mailimmune.policy.lessons import INBOX
-from mailimmune.reports.suggestions import Proposal
+from mailimmune.policy.lessons import INBOX, Suggestion
 from mailimmune.reports.wording import subject_of
 from mailimmune.store.database import Store
 from mailimmune.store.records import Outcome, Verdict
-from mailimmune.text import plural, shorten
+from mailimmune.text import plural, printable, shorten
 
 _MOST_LISTED = 200  # of each kind
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Proposal:
+    key: str
+    description: str
+    count: int
+    examples: list[str]
 
 
 @dataclass(frozen=True)
@@ -81,3 +89,13 @@ def gather_digest(
         filed=section([verdict for verdict in unread if verdict.destination != later]),
         suggestions=suggestions,
     )
+
+
+def proposals(suggestions: Sequence[Suggestion], store: Store) -> list[Proposal]:
+    messages = store.messages.get(origin for suggestion in suggestions for origin in suggestion.examples)
+
+    def examples(origins: Sequence[int]) -> list[str]:
+        named = [message for origin in origins if (message := messages.get(origin)) and message.named_at]
+        return [printable(f"{message.sender}: {subject_of(message)}") for message in named[:_EXAMPLES]]
+
+    return [Proposal(s.key, printable(s.description), s.count, examples(s.examples)) for s in suggestions]

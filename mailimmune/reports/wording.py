@@ -52,3 +52,16 @@ def verdict_fields(verdict: Verdict, message: Message) -> dict[str, Any]:
         "summary": outcome_words(verdict),
         "reason": verdict.reason,
     }
+
+
+def render(template: str, **values: Any) -> str:
+    import jinja2  # the daemon needs it at most once a day
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("mailimmune.reports"),
+        autoescape=jinja2.select_autoescape(),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template(template).render(values)

@@ -13,7 +13,7 @@ from mailimmune.store.tables import facts, requests
 class Fact(StrEnum):
     ACCOUNT = "account"
     ENGINE = "engine"
-    STUDIED = "studied"  # the folders whose history has been sampled, with their roles then
+    SAMPLED = "sampled"  # the folders whose history has been sampled, with their roles then
     FOLDERS_SEEN = "folders seen"
     LOOKED_AT = "looked at"  # the inbox, for new mail
     PAUSED_AT = "paused at"

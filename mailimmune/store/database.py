@@ -109,9 +109,13 @@ def visit_store(path: Path, *, writable: bool = False) -> Iterator[Store]:
         version = stored_version(connection, path)
         if version is None:
             raise never_run
-        if version != SCHEMA_VERSION:
-            raise StateError(f"{path} is from an older version.", "Restart the daemon, which upgrades it.")
-        yield Store(connection, path)
+        if version == SCHEMA_VERSION:
+            yield Store(connection, path)
+            return
+    if writable:
+        raise StateError(f"{path} is from an older version.", "Restart the daemon, which upgrades it.")
+    with scratch_store(path) as upgraded:
+        yield upgraded
 
 
 @contextmanager

@@ -2,19 +2,19 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from sqlalchemy import ColumnElement, func, insert, or_, select, text, true, update
+from sqlalchemy import ColumnElement, exists, func, insert, or_, select, text, true, update
 
 from mailimmune.batches import grouped
 from mailimmune.policy.flags import Flags
+from mailimmune.policy.lessons import INBOX, Evidence
 from mailimmune.store import tables
-from mailimmune.store.keys import key_of
-from mailimmune.store.records import Folder, Message, Placement
+from mailimmune.store.records import Folder, Message, Placement, key_of
 from mailimmune.store.rows import Rows, delete_among
-from mailimmune.store.tables import messages, placements
+from mailimmune.store.tables import folders, messages, placements
 
 
 class Folders(Rows[Folder]):
-    table = tables.folders
+    table = folders
 
     def by_name(self) -> dict[str, Folder]:
         return {folder.name: folder for folder in self._where()}
@@ -42,6 +42,11 @@ class Placements(Rows[Placement]):
         return grouped(
             sorted(found, key=lambda placement: -placement.id), lambda placement: placement.message
         )
+
+    def homes(self, of: Collection[Message]) -> list[Placement]:
+        """Where these messages can be fetched from. Those that have vanished are left out."""
+        found = self.of(message.id for message in of)
+        return [place for message in of if (place := message.at_home(found.get(message.id, ())))]
 
     def at(self, folder: str, uids: Iterable[int]) -> list[Placement]:
         return self._among(placements.c.uid, uids, placements.c.folder == folder)
@@ -92,13 +97,13 @@ class Messages(Rows[Message]):
     def unsorted(self, limit: int) -> list[Message]:
         return self._where(messages.c.unsorted == true(), order=messages.c.id, limit=limit)
 
-    def unsettled(self) -> list[Message]:
+    def changed(self) -> list[Message]:
         """Mail with a move of ours under way has to wait, or that move would pass for the user's."""
         at_rest = messages.c.id.not_in(select(tables.journal.c.message))
-        return self._where(messages.c.unsettled == true(), at_rest, order=messages.c.id)
+        return self._where(messages.c.changed == true(), at_rest, order=messages.c.id)
 
-    def unstudied(self) -> list[Message]:
-        return self._where(messages.c.study_rank.is_not(None), order=messages.c.study_rank)
+    def sampled(self) -> list[Message]:
+        return self._where(messages.c.sample_rank.is_not(None), order=messages.c.sample_rank)
 
     def count_unsorted(self) -> int:
         return self._count(messages.c.unsorted == true())
@@ -114,15 +119,40 @@ class Messages(Rows[Message]):
         present = messages.c.id.in_(select(placements.c.message))
         return self._where(messages.c.moved_at >= since, present, order=messages.c.moved_at.desc())
 
-    def unchallenged(self, folder: str, moved_before: float, limit: int) -> list[Message]:
-        there = select(placements.c.message).where(placements.c.folder == folder)
-        untaught = (messages.c.lesson.is_(None), messages.c.named_at.is_not(None), messages.c.id.in_(there))
-        return self._where(messages.c.moved_at < moved_before, *untaught, limit=limit)
+    def unchallenged(self, moved_before: float, limit: int) -> list[Message]:
+        """Untaught mail that is where we put it, in a folder that the user has used since."""
+        there = exists().where(placements.c.message == messages.c.id, placements.c.folder == messages.c.home)
+        used = select(folders.c.active_at).where(folders.c.name == messages.c.home).scalar_subquery()
+        untaught = (messages.c.lesson.is_(None), messages.c.named_at.is_not(None))
+        moved_at = messages.c.moved_at
+        return self._where(moved_at < moved_before, *untaught, moved_at < used, there, limit=limit)
 
-    def latest_read(self, homes: Collection[str], limit: int) -> list[Message]:
-        """The newest mail that the user has read, the newest first."""
-        query = select(messages).where(messages.c.read_at.is_not(None), messages.c.home.in_(homes))
-        return self._read(query.order_by(messages.c.arrived.desc(), messages.c.id.desc()).limit(limit))
+    def undecided_in_inbox(self, newest: int) -> list[tuple[Message, Flags]]:
+        """Of the inbox's newest mail, that on which reading or ignoring it can still teach something."""
+        latest = select(placements).where(placements.c.folder == INBOX).order_by(placements.c.uid.desc())
+        there, unread = latest.limit(newest).subquery(), messages.c.read_at.is_(None)
+        evidence, wanted = (
+            func.json_extract(messages.c.lesson, f"$.{key}") for key in ("evidence", "wanted")
+        )
+        query = select(messages, there.c.flags).join_from(there, messages, messages.c.id == there.c.message)
+        query = query.where(
+            there.c.flags.bitwise_and(Flags.DELETED) == 0,
+            messages.c.home == INBOX,
+            messages.c.named_at.is_not(None),  # else it is history outside the sample, or too old to matter
+            ~messages.c.unsorted & ~messages.c.engaged,
+            messages.c.lesson.is_(None)
+            | (evidence == Evidence.HISTORY) & (unread | wanted.is_(None))
+            | (evidence == Evidence.IGNORED) & ~unread,
+        )
+        return [(self._from_row(row[:-1]), row[-1]) for row in self._connection.execute(query)]
+
+    def latest_read(self, homes: Collection[str], limit: int) -> list[tuple[float, int]]:
+        """The `order` of the newest mail that the user has read, the newest first."""
+        query = select(messages.c.arrived, messages.c.id).order_by(
+            messages.c.arrived.desc(), messages.c.id.desc()
+        )
+        query = query.where(messages.c.read_at.is_not(None), messages.c.home.in_(homes)).limit(limit)
+        return [(arrived, key) for arrived, key in self._connection.execute(query)]
 
     def taught(self) -> list[Message]:
         return self._where(messages.c.lesson.is_not(None))

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, func, select
 
-from mailimmune.immune.state import CellRow, State
+from mailimmune.immune.engine import CellRow, State
 from mailimmune.store.rows import delete_among
 from mailimmune.store.tables import cells, genes, outcomes, scalars
 

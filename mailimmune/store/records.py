@@ -1,13 +1,13 @@
 """The rows of the database, as plain values. Times are seconds since the epoch."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
+from hashlib import blake2b
 
 from mailimmune.mail.message import Envelope
-from mailimmune.policy.assessment import Assessment
 from mailimmune.policy.flags import Flags
-from mailimmune.policy.lessons import Lesson
-from mailimmune.store.keys import key_of
+from mailimmune.policy.lessons import INBOX, Assessment, Lesson
 
 _LONGEST_TEXT = 250
 
@@ -27,38 +27,6 @@ class Folder:
 
 
 @dataclass(slots=True)
-class Message:
-    fingerprint: str
-    arrived: float
-    home: str | None  # the folder that counts, of those that hold or last held it; None if unknown
-    id: int = 0
-    # Work that is owed. It is marked along with the folder cursor, and cleared along with its result.
-    unsorted: bool = False
-    unsettled: bool = False  # its placements or flags changed
-    study_rank: int | None = None  # its turn in the history sample
-    placed_at: float | None = None  # when it was last seen to arrive in a folder
-    pinned: bool = False  # the user put it in the inbox, so it is never moved again
-    engaged: bool = False  # answered or flagged, and we have taken note
-    read_at: float | None = None  # not set by "mark all read"
-    moved_at: float | None = None  # set while it is where we put it
-    lesson: Lesson | None = None
-    corrected_at: float | None = None
-    sender_key: int | None = None  # outlives `sender`, for `forget`
-    # Kept only for mail that was sorted or learned from, and only for a time.
-    named_at: float | None = None
-    message_id: str = ""
-    sender: str = ""
-    subject: str = ""
-
-    def name(self, envelope: Envelope, now: float) -> None:
-        self.named_at = now
-        self.sender_key = key_of(envelope.sender)
-        self.message_id = envelope.message_id[:_LONGEST_TEXT]
-        self.sender = envelope.sender[:_LONGEST_TEXT]
-        self.subject = envelope.subject[:_LONGEST_TEXT]
-
-
-@dataclass(slots=True)
 class Placement:
     """One message in one folder."""
 
@@ -71,6 +39,115 @@ class Placement:
     @property
     def live(self) -> bool:
         return Flags.DELETED not in self.flags
+
+
+class State(Enum):
+    NEW = auto()  # delivered to the inbox, and not yet decided on
+    RESTING = auto()  # where it was found, kept, or put by the user
+    MOVED = auto()  # where we put it
+    PINNED = auto()  # it has come back to the inbox, so we never move it again
+
+
+@dataclass(slots=True)
+class Message:
+    """One message, however many folders hold it. History starts as RESTING.
+
+    | Transition           | When                                         | From          | To              |
+    |----------------------|----------------------------------------------|---------------|-----------------|
+    | `mark_placed`        | it turns up in the inbox                     | NEW, RESTING  | PINNED          |
+    | `mark_delivered`     | and it is unknown and recent                 | PINNED        | NEW             |
+    | `mark_decided`       | its verdict is recorded                      | NEW           | RESTING         |
+    | `mark_moved_by_us`   | our move is confirmed                        | RESTING       | MOVED           |
+    |                      | our move back to the inbox is confirmed      | MOVED         | PINNED          |
+    | `mark_moved_by_user` | its home has changed, and not by us          | any           | RESTING, PINNED |
+
+    Two kinds of work can be owed in any state. Each is marked along with a folder's cursor and cleared along
+    with its lesson, so that a crash neither loses nor repeats it: `changed`, from `mark_changed` until
+    `mark_followed`, and `sample_rank`.
+    """
+
+    fingerprint: str
+    arrived: float
+    home: str | None  # the folder that counts, of those that hold or last held it; None if unknown
+    id: int = 0
+
+    # Its state.
+    unsorted: bool = False
+    pinned: bool = False
+    moved_at: float | None = None
+
+    # Work that is owed.
+    changed: bool = False  # its placements or flags have, and may hold a lesson
+    sample_rank: int | None = None  # its turn among the mail whose lessons are still to be taught
+
+    # What the user did with it.
+    placed_at: float | None = None  # when it was last seen to arrive in a folder
+    read_at: float | None = None  # not set by "mark all read"
+    engaged: bool = False  # answered or flagged, and we have taken note
+    corrected_at: float | None = None
+    lesson: Lesson | None = None
+
+    # Its name: kept only for mail that was sorted or learned from, and only for a time.
+    named_at: float | None = None
+    message_id: str = ""
+    sender: str = ""
+    subject: str = ""
+    sender_key: int | None = None  # outlives `sender`, for `forget`
+
+    @property
+    def state(self) -> State:
+        if self.unsorted:
+            return State.NEW
+        return State.MOVED if self.moved_at is not None else State.PINNED if self.pinned else State.RESTING
+
+    @property
+    def may_be_sorted(self) -> bool:
+        return self.home == INBOX and not self.pinned
+
+    @property
+    def order(self) -> tuple[float, int]:
+        return self.arrived, self.id
+
+    def at_home(self, placements: Iterable[Placement]) -> Placement | None:
+        return next((place for place in placements if place.live and place.folder == self.home), None)
+
+    def mark_placed(self, now: float, *, in_inbox: bool) -> None:
+        self.placed_at = now
+        if in_inbox:
+            self.pinned, self.unsorted = True, False
+
+    def mark_delivered(self) -> None:
+        self.pinned, self.unsorted = False, True
+
+    def mark_decided(self) -> None:
+        self.unsorted = False
+
+    def mark_moved_by_us(self, home: str, now: float) -> None:
+        self.home, self.changed, self.moved_at = home, True, None if home == INBOX else now
+
+    def mark_moved_by_user(self, home: str) -> None:
+        self.home, self.moved_at, self.unsorted = home, None, False
+
+    def mark_changed(self, read_at: float | None = None) -> None:
+        self.changed, self.read_at = True, self.read_at or read_at
+
+    def mark_came_from(self, source: str | None) -> None:
+        """Its present folder will be read as a move from there, or as no move if that is None."""
+        self.home, self.changed = source, True
+
+    def mark_followed(self) -> None:
+        self.changed = False
+
+    def forget_name(self) -> None:
+        self.named_at = self.sender_key = None
+        self.message_id = self.sender = self.subject = ""
+
+    def name(self, envelope: Envelope, now: float) -> None:
+        self.named_at = now
+        self.sender_key = key_of(envelope.sender)
+        self.message_id = envelope.message_id[:_LONGEST_TEXT]
+        self.sender = envelope.sender[:_LONGEST_TEXT]
+        self.subject = envelope.subject[:_LONGEST_TEXT]
 
 
 class Outcome(StrEnum):
@@ -131,3 +208,8 @@ class Tally:
     @property
     def moved(self) -> int:
         return self.set_aside + self.filed
+
+
+def key_of(text: str) -> int:
+    """Addresses and Message-IDs that only need to be recognised are kept as hashes."""
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
-from mailimmune.store.keys import key_of
+from mailimmune.store.records import key_of
 from mailimmune.store.rows import one_of
 from mailimmune.store.tables import relations
 

@@ -41,8 +41,10 @@ class Rows(Generic[R]):
         return [{**self._values(record), "id": None} for record in records]
 
     def _read(self, query: Select[Any]) -> list[R]:
-        rows = self._connection.execute(query)
-        return [self._record(**dict(zip(self._columns, row, strict=True))) for row in rows]
+        return list(map(self._from_row, self._connection.execute(query)))
+
+    def _from_row(self, row: Iterable[Any]) -> R:
+        return self._record(**dict(zip(self._columns, row, strict=True)))
 
     def _where(
         self, *conditions: ColumnElement[bool], order: Any = None, limit: int | None = None

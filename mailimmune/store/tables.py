@@ -21,12 +21,11 @@ from sqlalchemy import (
     text,
 )
 
-from mailimmune.policy.assessment import Assessment
 from mailimmune.policy.flags import Flags
-from mailimmune.policy.lessons import Evidence, Lesson
+from mailimmune.policy.lessons import Assessment, Evidence, Lesson
 from mailimmune.store.records import Outcome
 
-SCHEMA_VERSION = "0001"
+SCHEMA_VERSION = "0002"
 
 
 class _Coded(TypeDecorator[Any]):
@@ -82,7 +81,7 @@ folders = Table(
     _required("active_at", Float),
 )
 
-_OWED_WORK = ("unsorted", "unsettled")
+_OWED_WORK = ("unsorted", "changed")
 messages = Table(
     "messages",
     metadata,
@@ -94,12 +93,12 @@ messages = Table(
     *(Column(name, Float) for name in ("placed_at", "read_at", "moved_at", "corrected_at", "named_at")),
     Column("lesson", _Coded(_record_text, _lesson)),
     Column("sender_key", Integer),
-    Column("study_rank", Integer),
+    Column("sample_rank", Integer),
     *(_required(name, Text) for name in ("message_id", "sender", "subject")),
     *(Index(f"messages_{name}", name, sqlite_where=text(f"{name} = 1")) for name in _OWED_WORK),
     *(
         Index(f"messages_{name}", name, sqlite_where=text(f"{name} IS NOT NULL"))
-        for name in ("study_rank", "corrected_at")
+        for name in ("sample_rank", "corrected_at")
     ),
     sqlite_autoincrement=True,  # cells name their message by id, so an id is never used twice
 )

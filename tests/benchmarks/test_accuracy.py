@@ -8,9 +8,8 @@ from benchmarks.accuracy.results import Results
 from benchmarks.accuracy.systems import Peer
 from benchmarks.bench import Bench
 from mailimmune.errors import MailimmuneError
-from mailimmune.evaluation.metrics import measure
-from mailimmune.evaluation.replay import Outcome
-from mailimmune.evaluation.users import User
+from mailimmune.evaluation.metrics import Outcome, measure
+from mailimmune.evaluation.user import User
 from tests.evaluation.mailboxes import lifelike, write_mboxes
 
 

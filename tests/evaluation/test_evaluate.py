@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from mailimmune.cli import main
 from mailimmune.config.paths import database_path
-from mailimmune.evaluation import recording
+from mailimmune.evaluation import oracle
 from mailimmune.immune.settings import EngineName
 from tests.evaluation.mailboxes import START, lifelike, write_maildir, write_mboxes
 from tests.support.scene import HISTORY
@@ -29,8 +29,8 @@ def figures(*arguments):
     return json.loads(mailimmune(*arguments, "--json").stdout)
 
 
-def decisions(source, file):
-    assert mailimmune("evaluate", source, "--decisions", file).exit_code == 0
+def decisions(source, file, *options):
+    assert mailimmune("evaluate", source, "--decisions", file, *options).exit_code == 0
     return list(csv.DictReader(file.read_text().splitlines()))
 
 
@@ -58,10 +58,10 @@ def test_a_maildir_gives_the_same_decisions_as_mbox_files(exported, tmp_path):
 
 
 def test_a_second_process_changes_no_decision(exported, tmp_path, monkeypatch):
-    alone = decisions(exported, tmp_path / "a.csv")
-    monkeypatch.setattr(recording, "BATCH", 50)
+    alone = decisions(exported, tmp_path / "a.csv", "--oracle")
+    monkeypatch.setattr(oracle, "BATCH", 50)
 
-    assert decisions(exported, tmp_path / "b.csv") == alone
+    assert decisions(exported, tmp_path / "b.csv", "--oracle") == alone
 
 
 def test_no_message_is_taught_before_it_is_decided(tmp_path):
@@ -81,7 +81,7 @@ def test_a_message_past_the_limits_has_its_row_and_stays(tmp_path):
 
 @pytest.mark.parametrize("engine", get_args(EngineName)[1:])
 def test_each_published_engine_ranks_better_than_chance(exported, engine):
-    reported = figures("evaluate", exported, "--engine", engine, "--warm-up", 100)
+    reported = figures("evaluate", exported, "--oracle", "--engine", engine, "--warm-up", 100)
 
     assert (reported["engine"], reported["messages"]) == (engine, 300)
     assert reported["one_minus_auc"] < 0.3
@@ -106,12 +106,12 @@ def test_learning_curves_are_drawn(exported, tmp_path):
 
 
 def test_tune_shows_each_values_effect(exported):
-    tuning = figures("tune", exported, "--engine", "aisec", "--only", "kc")
+    tuning = figures("tune", exported, "--oracle", "--engine", "aisec", "--only", "kc")
 
     (sweep,) = tuning["sweeps"]
     assert (tuning["swept_messages"], tuning["later_messages"]) == (280, 120)
     assert len({trial["cost"] for trial in sweep["trials"]}) > 1
-    assert "0.3 (now)" in mailimmune("tune", exported, "--engine", "aisec", "--only", "kc").stdout
+    assert "0.3 (now)" in mailimmune("tune", exported, "--oracle", "--engine", "aisec", "--only", "kc").stdout
 
 
 @pytest.mark.parametrize(

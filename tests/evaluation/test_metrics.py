@@ -5,10 +5,9 @@ from math import isnan, sqrt
 import pytest
 
 from mailimmune.evaluation import report
-from mailimmune.evaluation.decisions import write_decisions
-from mailimmune.evaluation.metrics import matthews, measure, one_minus_auc
+from mailimmune.evaluation.metrics import Outcome, matthews, measure, one_minus_auc
 from mailimmune.evaluation.plot import sliding_rate
-from mailimmune.evaluation.replay import Outcome
+from mailimmune.evaluation.report import write_decisions
 
 OUTCOMES = [
     *[Outcome("INBOX", "INBOX", -1, None)] * 3,

@@ -6,7 +6,7 @@ import pytest
 
 from mailimmune.errors import MailimmuneError
 from mailimmune.evaluation import sources
-from mailimmune.evaluation.recording import BATCH, from_disk
+from mailimmune.evaluation.oracle import BATCH, parsed
 from mailimmune.evaluation.sources import stored_mail
 from mailimmune.mail.limits import FETCH_BYTES
 from tests.evaluation.mailboxes import START, lifelike, write_maildir, write_mboxes
@@ -17,7 +17,7 @@ def note(folder, hours, subject="Hello"):
 
 
 def subjects(root):
-    return [message.mail.envelope.subject for message in from_disk(stored_mail(root)).messages]
+    return [mail.envelope.subject for _, mail in parsed(stored_mail(root))]
 
 
 @pytest.mark.parametrize("write", [write_mboxes, write_maildir])
@@ -134,15 +134,15 @@ def test_the_second_process_keeps_the_order_and_reports_vanished_mail(tmp_path):
     write_mboxes(tmp_path, [note("INBOX", hour, f"Note {hour}") for hour in range(count)])
     assert subjects(tmp_path) == [f"Note {hour}" for hour in range(count)]
 
-    recording = from_disk(stored_mail(tmp_path))
+    recording = parsed(stored_mail(tmp_path))
     (tmp_path / "INBOX.mbox").unlink()
 
     with pytest.raises(MailimmuneError, match=r"Cannot read .*INBOX\.mbox"):
-        list(recording.messages)
+        list(recording)
 
 
 def test_an_abandoned_replay_leaves_no_process_behind(tmp_path):
-    messages = from_disk(stored_mail(write_mboxes(tmp_path, lifelike(3 * BATCH)))).messages
+    messages = parsed(stored_mail(write_mboxes(tmp_path, lifelike(3 * BATCH))))
     next(messages)
     (reader,) = multiprocessing.active_children()
 

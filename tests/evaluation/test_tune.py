@@ -3,9 +3,8 @@ from typing import get_args
 
 import pytest
 
-from mailimmune.evaluation.replay import Outcome
-from mailimmune.evaluation.tune import candidates, tune
-from mailimmune.evaluation.tune_report import tuning_lines
+from mailimmune.evaluation.metrics import Outcome
+from mailimmune.evaluation.tune import candidates, tune, tuning_lines
 from mailimmune.immune.settings import EngineName, EngineSettings
 
 SIZE = 1000

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from mailimmune.config.load import load_config
-from mailimmune.daemon.lock import Bell
+from mailimmune.daemon.lock import Waker
 from mailimmune.imap.client import connect
 from mailimmune.imap.mailbox import RefusedError
 from mailimmune.imap.memory import MemoryMailbox
@@ -127,13 +127,13 @@ def test_changed_uids_are_those_since_the_modseq(mailbox):
 def test_a_wait_ends_at_once_for_mail_that_came_since_the_last_status(mailbox):
     fill(mailbox, 1)
     mailbox.append("INBOX", letter("Just missed"))
-    with closing(Bell(None)) as bell:
-        mailbox.wait(3600, bell.descriptor)
+    with closing(Waker(None)) as waker:
+        mailbox.wait(3600, waker.descriptor)
     assert len(held(mailbox, "INBOX")) == 2
 
 
-def test_the_bell_ends_a_wait_and_the_connection_goes_on(mailbox):
-    with closing(Bell(None)) as bell:
-        bell.ring()
-        mailbox.wait(3600, bell.descriptor)
+def test_the_waker_ends_a_wait_and_the_connection_goes_on(mailbox):
+    with closing(Waker(None)) as waker:
+        waker.wake()
+        mailbox.wait(3600, waker.descriptor)
     assert len(fill(mailbox, 1)) == 1

@@ -5,15 +5,14 @@ import pytest
 
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.demo.letters import Letters
-from mailimmune.immune.engine import INBOX, LATER, Stimulus
+from mailimmune.immune.engine import INBOX, LATER, State, Stimulus
 from mailimmune.immune.published.aisec import TRAINING_MESSAGES
 from mailimmune.immune.published.profile import Profile
 from mailimmune.immune.published.transformations import transform, two_part_receptor
-from mailimmune.immune.registry import build_engine
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.immune.state import State
 from mailimmune.mail.message import Envelope, Mail
 from mailimmune.mail.parse import parse
+from mailimmune.model.model import build_engine
 
 ENGINES = ("aisec", "extended-aisec", "proaddcs", "danger")
 TOPICS = ("Receipts", "Travel")

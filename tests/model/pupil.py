@@ -5,8 +5,8 @@ from pathlib import Path
 
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.demo.letters import Letters
+from mailimmune.immune.engine import State
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.immune.state import State
 from mailimmune.mail.parse import parse
 from mailimmune.model.model import Model
 from mailimmune.policy.lessons import INBOX, LATER, Evidence, Lesson
@@ -47,6 +47,9 @@ class Pupil:
     def destination(self, mail):
         assessment = self.model.assess(mail)
         return LATER if assessment.set_aside else assessment.topic if assessment.file else INBOX
+
+    def explain(self, mail):
+        return self.model.explain(mail, self.model.assess(mail))
 
     def share(self, kind, folder, sender=None):
         """How much new mail of this kind would end up in the folder."""

@@ -135,8 +135,7 @@ def test_restarts_change_neither_verdicts_nor_what_is_learned_next():
 def test_assessing_changes_nothing_and_a_known_lesson_changes_little(pupil):
     pupil.save()
     mail = pupil.mail("work")
-    pupil.model.assess(mail)
-    pupil.model.explain(mail)
+    pupil.explain(mail)
     untouched = pupil.save()
     assert not (untouched.cells or untouched.genes or untouched.outcomes or untouched.scalars)
     pupil.teach(mail, lesson_for(INBOX))
@@ -148,7 +147,7 @@ def test_assessing_changes_nothing_and_a_known_lesson_changes_little(pupil):
 def test_a_verdict_is_explained_by_the_message_and_the_words_behind_it(pupil):
     text = b"From: club@chess.example\nSubject: Tournament pairings\n\nOpenings and endgames this weekend."
     origin = pupil.teach(parse(text), DRAG_TO_LATER)
-    explanation = pupil.model.explain(issue_of(parse(text), 2))
+    explanation = pupil.explain(issue_of(parse(text), 2))
     assert explanation.origins[0] == origin
     assert {"tournament", "pairings", "club@chess.example"} <= set(explanation.words)
 
@@ -192,7 +191,7 @@ def test_empty_mail_is_assessed_taught_and_explained(pupil):
     empty = parse(b"")
     assert pupil.destination(empty) == INBOX
     origin = pupil.teach(empty, DRAG_TO_LATER)
-    assert origin in pupil.model.explain(empty).origins
+    assert origin in pupil.explain(empty).origins
 
 
 @pytest.mark.parametrize("overrides", ABLATIONS.values(), ids=ABLATIONS)

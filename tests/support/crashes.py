@@ -7,8 +7,9 @@ from itertools import count
 
 from sqlalchemy import Connection
 
-from mailimmune.daemon.learning.history import no_progress
 from mailimmune.daemon.process import run_mailbox
+from mailimmune.operations.requests import answer_requests
+from mailimmune.sync.history import no_progress
 
 CHANGING_COMMANDS = ("MOVE", "COPY", "STORE", "EXPUNGE")
 
@@ -40,7 +41,7 @@ def sync_and_die_at(name, fatal_step):
 
     Connection.commit, imaplib.IMAP4.uid = dying_commit, dying_uid
     try:
-        run_mailbox(name, once=True, dry_run=False, preview=False, progress=no_progress)
+        run_mailbox(name, answer_requests, once=True, dry_run=False, preview=False, progress=no_progress)
         os._exit(0)
     finally:
         os._exit(1)

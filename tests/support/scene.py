@@ -44,10 +44,10 @@ def with_headers(raw, **headers):
 class Scene:
     program = (sys.executable, "-m", "mailimmune")
 
-    def __init__(self, server, *, prefix="", password="secret", name="home", seed=1):
+    def __init__(self, server, *, prefix="", password="secret", name="home", seed=1, login=None):
         self.server = server
         self.name = name
-        self.login = f"u{uuid.uuid4().hex[:12]}"
+        self.login = login or f"u{uuid.uuid4().hex[:12]}"
         self.letters = Letters(seed)
         self.proxy = None
         server.add_user(self.login, password)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mailimmune.immune.adaptive.library import Genes, Weights
-from mailimmune.immune.state import CellRow
+from mailimmune.immune.engine import CellRow
 
 # A saved receptor lists (gene, weight); the index lists (slot, weight) for each gene.
 _ENTRY = np.dtype([("number", "<i4"), ("weight", "<f4")])
@@ -80,6 +80,10 @@ class Repertoire:
             kept = self._carrier_counts[cell.genes] > 0
             cell.genes, cell.weights = cell.genes[kept], cell.weights[kept]
             self.touch(slot)
+
+    def uncarried(self, genes: Genes) -> Genes:
+        self._make_room(genes)
+        return genes.compress(self._carrier_counts[genes] == 0)
 
     def touch(self, slot: int) -> None:
         """Note that a cell's folder, memory or traits changed."""

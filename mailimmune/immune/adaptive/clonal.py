@@ -16,9 +16,8 @@ from mailimmune.immune.adaptive.explanation import explain, strongest_genes
 from mailimmune.immune.adaptive.germline import Germline
 from mailimmune.immune.adaptive.library import UNKNOWN, GeneLibrary, Genes
 from mailimmune.immune.adaptive.population import HABIT, TAUGHT, Population, Traits, traits_of
-from mailimmune.immune.engine import INBOX, Explanation, Response, Stimulus
+from mailimmune.immune.engine import INBOX, Explanation, Response, State, Stimulus
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.immune.state import State
 from mailimmune.mail.message import Mail
 
 DISSENT = 0.65  # a guess is less sure when a cell of another folder binds well
@@ -93,6 +92,10 @@ class ClonalEngine:
         names_it = re.compile(rf"[:=< ]{re.escape(address)}(?![\w.-])", re.IGNORECASE).search
         naming = [gene for gene, name in enumerate(self._library.names) if "@" in name and names_it(name)]
         self._drop(np.array(naming, np.intp))
+
+    def drop_unused_genes(self, most_messages: int) -> None:
+        self._library.drop(self._population.repertoire.uncarried(self._library.rare(most_messages)))
+        self._binding = None
 
     def explain(self, mail: Mail, folder: str) -> Explanation:
         return explain(self._population, self._library, self._bind(mail), folder, self._lexicon)

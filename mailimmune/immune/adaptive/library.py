@@ -32,6 +32,9 @@ class GeneLibrary:
     def look_up(self, names: Collection[str]) -> Genes:
         return np.fromiter(map(self._numbers.get, names, repeat(UNKNOWN)), np.intp, len(names))
 
+    def rare(self, most_messages: int) -> Genes:
+        return np.flatnonzero((self.counts > 0) & (self.counts <= most_messages))
+
     def observe(self, names: list[str], known: Genes | None = None) -> Genes:
         """Count one message with these distinct genes. `known` is their `look_up`, if already made."""
         genes = self.look_up(names) if known is None else known.copy()

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from mailimmune.immune.adaptive.cells import Cell, Repertoire
 from mailimmune.immune.adaptive.doses import RIVALS
 from mailimmune.immune.adaptive.library import Weights
-from mailimmune.immune.engine import INBOX
+from mailimmune.immune.engine import INBOX, State
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.immune.state import State
 
 TAUGHT, HABIT = 0, 1  # the two concentrations of interest: without and with mail that was merely ignored
 

@@ -14,10 +14,9 @@ import numpy as np
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.antigen.words import words
 from mailimmune.immune.adaptive.library import UNKNOWN, Weights
-from mailimmune.immune.engine import Explanation, Response, Stimulus
+from mailimmune.immune.engine import Explanation, Response, State, Stimulus
 from mailimmune.immune.published.population import Population, Slots
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.immune.state import State
 from mailimmune.mail.message import Envelope, Mail
 
 EXPLAINING_CELLS, EXPLAINING_WORDS = 3, 8
@@ -69,6 +68,9 @@ class PublishedEngine(ABC):
         """These engines know an address only as separate words, which other cells may still need."""
         genes = self._population.library.look_up(self._express(Mail(Envelope("", sender=address))))
         self._population.drop_unused(genes[genes != UNKNOWN].tolist())
+
+    def drop_unused_genes(self, most_messages: int) -> None:
+        self._population.drop_unused(self._population.library.rare(most_messages).tolist())
 
     def age(self) -> None:  # noqa: B027 (nothing to override: the papers age cells by feedback alone)
         pass

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from mailimmune.immune.adaptive.cells import Cell, Repertoire
 from mailimmune.immune.adaptive.library import UNKNOWN, GeneLibrary, Weights
+from mailimmune.immune.engine import State
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.immune.state import State
 
 Slots = NDArray[np.intp]
 Receptor = Mapping[str, float]  # a weight for each gene

@@ -1,1 +1,0 @@
-"""Turn the mailbox's history and the user's actions into lessons."""

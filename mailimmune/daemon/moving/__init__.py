@@ -1,1 +1,0 @@
-"""Decide on mail in the inbox, and move it."""

@@ -1,1 +1,0 @@
-"""Keep our picture of the mailbox in step with the server."""

@@ -1,0 +1,110 @@
+"""What commands can ask the mailbox's owner to do. Arguments and replies are JSON."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from mailimmune.errors import MailimmuneError
+from mailimmune.imap.mailbox import CANNOT_MOVE
+from mailimmune.policy.lessons import INBOX, Assessment
+from mailimmune.store.controls import Fact
+from mailimmune.store.records import Outcome, State, Verdict
+from mailimmune.sync.fetch import fetch_mail
+from mailimmune.sync.learner import Learner
+from mailimmune.sync.round import Sync
+
+
+def pause(learner: Learner) -> None:
+    with learner.store.transaction():
+        learner.store.facts[Fact.PAUSED_AT] = time.time()
+
+
+def resume(learner: Learner) -> int:
+    """Returns how many messages were held."""
+    facts = learner.store.facts
+    with learner.store.transaction():
+        if facts[Fact.BRAKE]:
+            facts[Fact.BRAKE_RELEASED_AT] = time.time()
+        facts[Fact.PAUSED_AT] = facts[Fact.BRAKE] = None
+    return learner.store.messages.count_unsorted()
+
+
+def accept(learner: Learner, keys: list[str]) -> None:
+    with learner.learning():
+        learner.model.accept(keys)
+        learner.store.facts[Fact.ACCEPTED] = sorted({*keys, *(learner.store.facts[Fact.ACCEPTED] or ())})
+
+
+def forget_sender(learner: Learner, address: str) -> int:
+    store = learner.store
+    messages = store.messages.sent_by(address)
+    lessons = sum(message.lesson is not None for message in messages)
+    with learner.learning():
+        learner.withdraw(messages)
+        learner.model.forget_sender(address)
+        for message in messages:
+            # Nameless mail raises no weak lessons, so these do not come back by themselves.
+            message.forget_name()
+            message.corrected_at = None
+        store.messages.save(messages)
+        store.verdicts.remove(message.id for message in messages)
+        store.relations.forget_drags(address)
+    return lessons
+
+
+def forget_topic(learner: Learner, topic: str) -> int:
+    """That the topic's mail was wanted is not forgotten, or some of it might be set aside."""
+    messages = [m for m in learner.store.messages.taught() if m.lesson and m.lesson.topic == topic]
+    with learner.learning():
+        learner.model.forget_topic(topic)
+        for message in messages:
+            message.lesson = message.lesson and replace(message.lesson, topic=None)
+        learner.store.messages.save(messages)
+    return len(messages)
+
+
+def refresh(sync: Sync) -> None:
+    sync.backfill.reach(INBOX, sync.store.folders.by_name()[INBOX].messages, sync.layout)
+    sync.learn_habits()
+
+
+def undo(sync: Sync, ids: list[int]) -> list[int]:
+    """Returns the messages that are back in the inbox."""
+    _require_moves(sync)
+    store = sync.store
+    places = store.placements.homes([m for m in store.messages.get(ids).values() if m.state is State.MOVED])
+    sync.move_back(places)
+    return [m.id for m in store.messages.get(place.message for place in places).values() if m.home == INBOX]
+
+
+def sweep(sync: Sync, verdicts: list[dict[str, Any]]) -> int:
+    """Carries out verdicts that the user has confirmed, and returns how many messages were moved."""
+    _require_moves(sync)
+    if sync.config.daemon.preview:
+        raise MailimmuneError("In preview it moves nothing.", "Turn daemon.preview off, and restart it.")
+    store = sync.store
+    confirmed = [
+        Verdict(**{**fields, "assessment": Assessment(**fields["assessment"])}) for fields in verdicts
+    ]
+    messages = store.messages.get(verdict.message for verdict in confirmed)
+    nameless = store.placements.homes([message for message in messages.values() if not message.named_at])
+    for key, mail in fetch_mail(sync.mailbox, nameless).mail.items():
+        messages[key].name(mail.envelope, time.time())
+    with store.transaction():
+        store.messages.save(messages.values())
+    sync.carry_out_earlier(confirmed)
+    return sum(verdict.outcome is Outcome.MOVED for verdict in store.verdicts.of(messages).values())
+
+
+def _require_moves(sync: Sync) -> None:
+    if not sync.mailbox.abilities.can_move:
+        raise MailimmuneError(CANNOT_MOVE, "Move the mail in your mail client.")
+
+
+def _by_name(*actions: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
+    return {action.__name__: action for action in actions}
+
+
+OFFLINE = _by_name(pause, resume, accept, forget_sender, forget_topic)
+ONLINE = _by_name(refresh, undo, sweep)

@@ -1,0 +1,166 @@
+"""Read the user's handling of mail back as lessons: moves and flags at once, habits in time."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from mailimmune.batches import grouped
+from mailimmune.durations import DAY, MINUTE
+from mailimmune.imap.mailbox import Mailbox
+from mailimmune.mail.message import Mail
+from mailimmune.policy import feedback
+from mailimmune.policy.feedback import BY_HAND, ReadingPace
+from mailimmune.policy.flags import Flags, is_engaged
+from mailimmune.policy.layout import Layout, Role
+from mailimmune.policy.lessons import INBOX, Evidence, Lesson
+from mailimmune.store.database import Store
+from mailimmune.store.records import Message, Outcome, Placement, State
+from mailimmune.store.relations import Relation
+from mailimmune.sync.fetch import fetch_mail
+from mailimmune.sync.learner import Learner
+from mailimmune.text import plural
+
+log = logging.getLogger(__name__)
+
+Teaching = tuple[Message, Lesson]
+
+_COPY_LINGERS = DAY  # an original that goes later than this after its copy was made was not moved
+_UNCHALLENGED_AFTER = 3 * DAY
+_NEWEST = 2000
+
+# Of mail that is moved all at once, a sample is fetched, and it weighs no more than _FULL_WEIGHT lessons.
+_SAMPLE = 300
+_FULL_WEIGHT = 100
+_AT_ONCE = 10 * MINUTE  # clients move a large selection in pieces
+
+
+def learn_from_moves(mailbox: Mailbox, learner: Learner, layout: Layout, now: float) -> None:
+    store, labels = learner.store, mailbox.abilities.labels
+    if not (messages := store.messages.changed()):
+        return
+    placements = store.placements.of(message.id for message in messages)
+    teachings: list[Teaching] = []
+    corrected: dict[int, Evidence] = {}
+    for message in messages:
+        live = [placement for placement in placements.get(message.id, ()) if placement.live]
+        moved, engaged = _follow_move(message, live, layout, labels, now), _follow_flags(message, live)
+        message.mark_followed()
+        lesson = moved if moved and moved.evidence in BY_HAND else engaged or moved
+        if lesson is None or layout.includes_sent(place.folder for place in live):
+            continue
+        if lesson.evidence in BY_HAND:
+            message.corrected_at, corrected[message.id] = now, lesson.evidence
+        if revised := feedback.revised(message.lesson, lesson):
+            teachings.append((message, revised))
+
+    chosen = _sampled(teachings, store.messages.count_corrected(now - _AT_ONCE)) if teachings else []
+    mail = fetch_mail(mailbox, store.placements.homes([message for message, _ in chosen])).mail
+    with learner.learning():
+        # What the user has contradicted goes, whether or not the message is in the sample.
+        learner.withdraw(message for message, lesson in teachings if lesson.evidence in BY_HAND)
+        _teach(learner, teachings, _one_per_conversation(chosen, mail) if labels else chosen, mail, now)
+        store.relations.note(
+            (mail[message.id].envelope.sender, Relation.RESCUED if lesson.wanted else Relation.SET_ASIDE, now)
+            for message, lesson in chosen
+            if lesson.evidence in BY_HAND and message.id in mail
+        )
+        store.messages.save(messages)
+        left = (message.id for message in messages if message.home != INBOX and not message.moved_at)
+        store.verdicts.conclude(left, Outcome.KEPT, among=[Outcome.WAITING])
+        store.verdicts.conclude(corrected, Outcome.CORRECTED, among=[Outcome.MOVED])
+        reversals = list(corrected.values()).count(Evidence.REVERSAL)
+        store.tallies.add(now, corrections=len(corrected), reversals=reversals)
+    if corrected:
+        log.info("Learned from %s of yours.", plural(len(corrected), "move"))
+
+
+def learn_from_habits(mailbox: Mailbox, learner: Learner, layout: Layout, now: float) -> None:
+    """Weak lessons: what the user reads, ignores, or leaves where we put it."""
+    store, pace = learner.store, reading_pace(learner.store, layout, now)
+    candidates: list[Teaching] = []
+    for message, flags in store.messages.undecided_in_inbox(_NEWEST):
+        if message.read_at is not None and pace.keeps(message.order, message.read_at):
+            candidates.append((message, feedback.KEPT_IN_INBOX))
+        elif message.read_at is None and Flags.SEEN not in flags and pace.ignores(message.order):
+            candidates.append((message, feedback.IGNORED))
+    for message in store.messages.unchallenged(now - _UNCHALLENGED_AFTER, _NEWEST):
+        if lesson := feedback.lesson_of_place(message.home or "", layout, Evidence.UNCHALLENGED):
+            candidates.append((message, lesson))
+    if teachings := [(m, lesson) for m, new in candidates if (lesson := feedback.revised(m.lesson, new))]:
+        messages = [message for message, _ in teachings]
+        mail = fetch_mail(mailbox, store.placements.homes(messages)).mail
+        with learner.learning():
+            _teach(learner, teachings, teachings, mail, now)
+            store.messages.save(messages)
+
+
+def reading_pace(store: Store, layout: Layout, now: float) -> ReadingPace:
+    homes = layout.folders(Role.INBOX, Role.ARCHIVE, Role.ALL, Role.TRASH)
+    return ReadingPace(store.messages.latest_read(homes, feedback.MANY_READ_SINCE), now)
+
+
+def _follow_move(
+    message: Message, live: list[Placement], layout: Layout, labels: bool, now: float
+) -> Lesson | None:
+    """Mail that has vanished keeps its home: it may yet turn up elsewhere."""
+    source, was_our_move = message.home, message.state is State.MOVED
+    home = feedback.choose_home(source, [placement.folder for placement in live], layout, labels)
+    if home is None or home == source:
+        return None
+    message.mark_moved_by_user(home)
+    place = message.at_home(live)
+    if source is None or not place or not (labels or (message.placed_at or 0) > now - _COPY_LINGERS):
+        return None
+    read = message.read_at is not None
+    unread = not read and Flags.SEEN not in place.flags
+    return feedback.lesson_of_move(source, home, layout, unread=unread, read=read, was_our_move=was_our_move)
+
+
+def _follow_flags(message: Message, live: list[Placement]) -> Lesson | None:
+    if message.engaged or not any(is_engaged(placement.flags) for placement in live):
+        return None
+    message.engaged = True
+    return feedback.ENGAGED
+
+
+def _teach(
+    learner: Learner,
+    teachings: Sequence[Teaching],
+    chosen: Sequence[Teaching],
+    mail: Mapping[int, Mail],
+    now: float,
+) -> None:
+    """Those that are not chosen are noted though not taught, so that they do not come up again."""
+    verdicts = learner.store.verdicts.of(mail)
+    for message, lesson in sorted(chosen, key=_arrival):
+        if message.id in mail:
+            verdict = verdicts.get(message.id)
+            learner.teach(message, mail[message.id], lesson, now, verdict.assessment if verdict else None)
+    for message, lesson in teachings:
+        message.lesson = message.lesson or replace(lesson, weight=0)
+
+
+def _sampled(teachings: Sequence[Teaching], corrected_lately: int) -> list[Teaching]:
+    chosen: list[Teaching] = []
+    for lesson, group in grouped(teachings, lambda teaching: teaching[1]).items():
+        newest = sorted(group, key=_arrival)[-_SAMPLE:]
+        crowd = len(newest) + (corrected_lately if lesson.evidence is Evidence.DRAG else 0)
+        weight = _FULL_WEIGHT / max(_FULL_WEIGHT, crowd)
+        chosen += [(message, replace(lesson, weight=weight)) for message, _ in newest]
+    return chosen
+
+
+def _arrival(teaching: Teaching) -> tuple[float, int]:
+    return teaching[0].order
+
+
+def _one_per_conversation(teachings: Sequence[Teaching], mail: Mapping[int, Mail]) -> list[Teaching]:
+    """Clients of label servers move a whole conversation when the user drags one message."""
+
+    def conversation(message: Message, lesson: Lesson) -> object:
+        envelope = mail[message.id].envelope
+        root = next(iter(envelope.references), envelope.message_id)
+        return (root, lesson.wanted, lesson.topic) if root and lesson.evidence in BY_HAND else message.id
+
+    fetched = sorted((teaching for teaching in teachings if teaching[0].id in mail), key=_arrival)
+    return list({conversation(*teaching): teaching for teaching in fetched}.values())

@@ -1,0 +1,197 @@
+"""Move mail: record the intent, move, then confirm by looking."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from mailimmune.batches import batched, grouped
+from mailimmune.durations import MINUTE, Clock
+from mailimmune.imap.mailbox import Mailbox, RefusedError
+from mailimmune.policy.flags import Flags
+from mailimmune.policy.layout import Layout, Role
+from mailimmune.policy.lessons import INBOX, Evidence
+from mailimmune.policy.recovery import Fate, Finding, Trace, judge
+from mailimmune.store.controls import Fact
+from mailimmune.store.records import Move, Outcome, Placement
+from mailimmune.sync.learner import Learner
+from mailimmune.text import plural
+
+log = logging.getLogger(__name__)
+
+_PATIENCE = 10 * MINUTE  # for a server whose folders lag behind its replies
+_COMPARED_AT_ONCE = 125
+
+
+class _Twins(NamedTuple):
+    move: Move
+    surplus: Placement
+    kept: Placement
+
+
+class Mover:
+    def __init__(self, mailbox: Mailbox, learner: Learner, clock: Clock) -> None:
+        self._mailbox, self._learner, self._store, self._clock = mailbox, learner, learner.store, clock
+        self._sent: dict[tuple[int, int], float] = {}  # each move is sent at most once on a connection
+
+    def plan(self, moves: Iterable[tuple[Placement, str]]) -> None:
+        """Enter moves in the journal, inside the caller's transaction."""
+        store = self._store
+        if moves := list(moves):
+            folders, mark, now = store.folders.by_name(), store.placements.last_id(), self._clock()
+            store.journal.save(
+                Move(at.message, at.folder, at.uid, at.flags, target, now, mark, folders[target].uidnext)
+                for at, target in moves
+            )
+
+    def step(self, layout: Layout) -> bool:
+        """Take every pending move one step on. True asks for a scan, and then for another step."""
+        pending = [
+            move for move in self._store.journal.pending() if move.destination not in layout.unreadable
+        ]
+        findings = list(zip(pending, self._trace(pending, layout), strict=True))
+        removed = self._remove_surplus(findings)
+        moved, failed, unsent = [], [], []
+        overdue = self._clock() - _PATIENCE
+        for move, finding in findings:
+            if finding.fate is Fate.MOVED:
+                moved.append(move)
+            elif finding.fate is Fate.NOT_BEGUN and _key(move) not in self._sent:
+                unsent.append(move)
+            elif finding.fate is Fate.OVERTAKEN or self._sent.get(_key(move), move.planned_at) < overdue:
+                failed.append(move)
+        self._conclude(moved, failed, layout.later)
+        self._sent = {_key(move): self._sent[_key(move)] for move in pending if _key(move) in self._sent}
+        self._send(unsent)
+        return bool(unsent or removed)
+
+    def send_planned(self, message_ids: Collection[int]) -> bool:
+        """For moves that have only just been planned, and so cannot have begun. True asks for a scan."""
+        moves = [move for move in self._store.journal.pending() if move.message in message_ids]
+        self._send(moves)
+        return bool(moves)
+
+    def _trace(self, pending: Sequence[Move], layout: Layout) -> list[Finding[Placement]]:
+        """Look up in the index what became of each move."""
+        if not pending:
+            return []
+        store, views = self._store, layout.folders(Role.ALL, Role.SENT)
+        folders, placements = store.folders.by_name(), store.placements.of(move.message for move in pending)
+        passed_through = {
+            (name, first): folders[name].uidnext - first > store.placements.count_live(name, first)
+            for name, first in {(move.destination, move.first_uid) for move in pending}
+        }
+
+        def trace(move: Move) -> Trace[Placement]:
+            places = placements.get(move.message, [])[::-1]
+            return Trace(
+                move.destination,
+                move.flags,
+                original=next((p for p in places if (p.folder, p.uid) == (move.source, move.uid)), None),
+                found_since=[p for p in places if p.id > move.mark and p.live and p.folder not in views],
+                passed_through=passed_through[move.destination, move.first_uid],
+                by_copy=not self._mailbox.abilities.move,
+                removal_begun=move.removing,
+            )
+
+        return [judge(trace(move)) for move in pending]
+
+    def _send(self, moves: list[Move]) -> None:
+        routes = grouped(moves, lambda move: (move.source, move.destination))
+        for (source, destination), group in routes.items():
+            try:
+                if self._send_batch(source, self._still_to_move(source, group), destination):
+                    self._sent |= dict.fromkeys(map(_key, group), self._clock())
+            except RefusedError as error:
+                self._sent |= dict.fromkeys(map(_key, group), 0)  # what the next look finds undone has failed
+                self._note_refusal(f"Mail could not be moved to {destination}. {error}")
+
+    def _send_batch(self, source: str, uids: list[int], destination: str) -> bool:
+        """False asks for another try: a whole batch is refused if one message has gone (RFC 2180 4.4)."""
+        mailbox = self._mailbox
+        try:
+            (mailbox.move if mailbox.abilities.move else mailbox.copy)(source, uids, destination)
+        except RefusedError:
+            if len(mailbox.flags(source, uids)) < len(uids):
+                return False
+            raise
+        self._note_refusal(None)
+        return True
+
+    def _still_to_move(self, source: str, moves: list[Move]) -> list[int]:
+        """While we were deciding, the user may have moved, deleted, flagged or read some of them."""
+        store = self._store
+        flags = self._mailbox.flags(source, [move.uid for move in moves])
+        objections = Flags.DELETED | Flags.FLAGGED | Flags.ANSWERED if source == INBOX else Flags.DELETED
+        good = {
+            move.uid for move in moves if move.uid in flags and not flags[move.uid] & ~move.flags & objections
+        }
+        self._conclude([], failed=[move for move in moves if move.uid not in good])
+        if reflagged := [move for move in moves if move.uid in good and move.flags != flags[move.uid]]:
+            for move in reflagged:
+                move.flags = flags[move.uid]
+            with store.transaction():
+                store.journal.save(reflagged)
+        return sorted(good)
+
+    def _remove_surplus(self, findings: list[tuple[Move, Finding[Placement]]]) -> bool:
+        """A move by COPY leaves two. One goes, once the other is seen to hold the same bytes."""
+        twins = [_Twins(move, *finding.surplus) for move, finding in findings if finding.surplus]
+        if not twins or not self._mailbox.abilities.uidplus:
+            return False
+        routes = grouped(twins, lambda pair: (pair.surplus.folder, pair.kept.folder))
+        for (folder, kept_in), group in routes.items():
+            for batch in batched(group, _COMPARED_AT_ONCE):
+                try:
+                    self._remove_identical(folder, kept_in, batch)
+                except RefusedError as error:
+                    self._note_refusal(f"Mail is in {kept_in}, but still in {folder} too. {error}")
+        return True
+
+    def _remove_identical(self, folder: str, kept_in: str, twins: list[_Twins]) -> None:
+        store, mailbox = self._store, self._mailbox
+        kept = mailbox.bodies(kept_in, [pair.kept.uid for pair in twins])
+        surplus = mailbox.bodies(folder, [pair.surplus.uid for pair in twins])
+        same = [p for p in twins if p.kept.uid in kept and kept[p.kept.uid] == surplus.get(p.surplus.uid)]
+        with store.transaction():
+            store.journal.save(replace(pair.move, removing=True) for pair in same)
+        mailbox.remove(folder, [pair.surplus.uid for pair in same])
+
+    def _conclude(self, moved: list[Move], failed: list[Move], later: str = "") -> None:
+        if not moved and not failed:
+            return
+        store, now = self._store, self._clock()
+        messages = store.messages.get(move.message for move in moved)
+        sorted_out = [move for move in moved if move.destination != INBOX]
+        undone = [messages[move.message] for move in moved if move.destination == INBOX]
+        for move in moved:
+            messages[move.message].mark_moved_by_us(move.destination, now)
+        counts = Counter(move.destination for move in sorted_out)
+        with self._learner.learning():
+            # A lesson that rested on where the message lay, such as a swept one's, no longer holds.
+            presumed = (Evidence.HISTORY, Evidence.UNCHALLENGED)
+            self._learner.withdraw(m for m in messages.values() if m.lesson and m.lesson.evidence in presumed)
+            store.messages.save(messages.values())
+            store.verdicts.conclude(
+                (move.message for move in sorted_out), Outcome.MOVED, among=[Outcome.MOVING]
+            )
+            store.verdicts.conclude((message.id for message in undone), Outcome.UNDONE, among=[Outcome.MOVED])
+            store.verdicts.conclude((move.message for move in failed), Outcome.FAILED, among=[Outcome.MOVING])
+            set_aside = counts[later]
+            store.tallies.add(now, set_aside=set_aside, filed=len(sorted_out) - set_aside)
+            store.journal.close([*moved, *failed])
+        for destination, count in counts.items():
+            log.info("Moved %s to %r.", plural(count, "message"), destination)
+
+    def _note_refusal(self, text: str | None) -> None:
+        store = self._store
+        if text:
+            log.warning("%s", text)
+        if text or store.facts[Fact.REFUSAL]:
+            with store.transaction():
+                store.facts[Fact.REFUSAL] = text and {"text": text, "time": self._clock()}
+
+
+def _key(move: Move) -> tuple[int, int]:
+    return move.message, move.mark
