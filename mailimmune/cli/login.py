@@ -84,10 +84,8 @@ def _reading(config: "Config", password_file: Path) -> "Config":
 
 
 def _authorize(config: "Config") -> None:
-    from mailimmune.auth.device_flow import sign_in_by_device
-    from mailimmune.auth.oauth import App
-    from mailimmune.auth.redirect_flow import sign_in_by_redirect
-    from mailimmune.auth.tokens import store_token
+    from mailimmune.auth.consent import sign_in_by_device, sign_in_by_redirect
+    from mailimmune.auth.oauth import App, store_token
 
     app = App.of(config)
     flow = sign_in_by_device if config.oauth and config.oauth.provider == "microsoft" else sign_in_by_redirect

@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
-from imapclient import DELETED, IMAPClient
-from imapclient.exceptions import IMAPClientAbortError
+from imapclient import DELETED
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientReadOnlyError
 
 from mailimmune.batches import batched
 from mailimmune.config.schema import Config
-from mailimmune.imap import commands
 from mailimmune.imap.connection import close_client, open_client
 from mailimmune.imap.failures import translated
 from mailimmune.imap.mailbox import Abilities, FolderStatus, Listed, RefusedError
 from mailimmune.imap.names import FolderNames
+from mailimmune.imap.session import Fetched, Session
 from mailimmune.mail.envelope import ENVELOPE_FIELDS
 from mailimmune.mail.limits import FETCH_BYTES
 from mailimmune.policy.flags import Flags
@@ -42,7 +42,7 @@ class ImapMailbox:
     def __init__(self, config: Config, on_answer: Callable[[], None]) -> None:
         self._config = config
         self._on_answer = on_answer
-        self._client: IMAPClient = open_client(config)
+        self._client = open_client(config)
         self._uidvalidity: dict[str, int] = {}
         self._selected: str | None = None
         self._selected_uidvalidity = self._inbox_uidnext = 0
@@ -76,9 +76,9 @@ class ImapMailbox:
         with translated(self._config):
             if self._selected:
                 # Or its STATUS would be stale. Not pipelined: Dovecot syncs only after the last command.
-                self._client._imap.noop()
+                self._client.poll()
             for batch in batched(map(self._names.remote, folders), _PIPELINE_DEPTH):
-                replies |= commands.pipelined_status(self._client, batch, items)
+                replies |= self._client.pipelined_status(batch, items)
         statuses = {
             self._names.ours(remote): FolderStatus(
                 reply[b"UIDVALIDITY"],
@@ -110,7 +110,7 @@ class ImapMailbox:
 
     def changed_uids(self, folder: str, modseq: int) -> list[int]:
         with self._in(folder) as client:
-            return commands.changed_since(client, modseq)
+            return client.changed_since(modseq)
 
     def flags(self, folder: str, uids: Collection[int]) -> dict[int, Flags]:
         fetched = self._fetch(folder, uids, "(UID FLAGS)")
@@ -168,7 +168,7 @@ class ImapMailbox:
             if self._inbox_uidnext != known:
                 return
             # IDLE is only a hint. Nothing is read until DONE, which fails on a dead connection.
-            if not commands.start_idle(self._client):
+            if not self._client.start_idle():
                 select.select([self._client.socket(), wake], [], [], seconds)
             self._client.idle_done()
 
@@ -184,7 +184,7 @@ class ImapMailbox:
         return FolderNames("", separators[0].decode() if separators else "/")
 
     @contextmanager
-    def _in(self, folder: str, writable: bool = False) -> Iterator[IMAPClient]:
+    def _in(self, folder: str, writable: bool = False) -> Iterator[Session]:
         with translated(self._config):
             if writable and folder not in self._written:
                 self._written.add(folder)
@@ -206,7 +206,7 @@ class ImapMailbox:
             reply = self._client.select_folder(
                 self._names.remote(folder), readonly=folder not in self._written
             )
-        except IMAPClient.ReadOnlyError:
+        except IMAPClientReadOnlyError:
             self._written.discard(folder)
             raise RefusedError(f"{folder} is read-only.", "Check its permissions.") from None
         self._selected, self._view_is_fresh = folder, True
@@ -224,10 +224,10 @@ class ImapMailbox:
                 yield from self._fetch(folder, missing[: len(missing) // 2], items)
                 yield from self._fetch(folder, missing[len(missing) // 2 :], items)
 
-    def _fetch_once(self, folder: str, uids: list[int], items: str) -> tuple[commands.Fetched, bool]:
+    def _fetch_once(self, folder: str, uids: list[int], items: str) -> tuple[Fetched, bool]:
         with self._in(folder) as client:
             try:
-                return commands.fetch(client, uids, items)
+                return client.fetch_some(uids, items)
             except IMAPClientAbortError as error:
                 if "FETCH failed" not in str(error):  # Dovecot hangs up on a message that it cannot read
                     raise

@@ -1,6 +1,5 @@
 import pytest
 
-from mailimmune.auth import sources
 from mailimmune.auth.credentials import Credential, fetch_credential
 from mailimmune.auth.providers import provider_for_address, provider_for_host
 from mailimmune.config.schema import Config
@@ -48,7 +47,7 @@ def test_a_missing_file_is_named(tmp_path):
     ],
 )
 def test_a_bad_command_is_explained_without_its_secret(command, kind, problem, monkeypatch, capfd):
-    monkeypatch.setattr(sources, "COMMAND_SECONDS", 1 if "sleep" in command else 60)
+    monkeypatch.setattr("mailimmune.auth.credentials.COMMAND_SECONDS", 1 if "sleep" in command else 60)
     with pytest.raises(kind, match=f"password_command.*{problem}") as failure:
         credential(password_command=command)
     assert "hunter2" not in str(failure.value) + capfd.readouterr().err

@@ -9,11 +9,9 @@ from urllib.request import urlopen
 import pytest
 from pydantic import ValidationError
 
+from mailimmune.auth.consent import sign_in_by_device, sign_in_by_redirect
 from mailimmune.auth.credentials import Credential, fetch_credential
-from mailimmune.auth.device_flow import sign_in_by_device
-from mailimmune.auth.oauth import App
-from mailimmune.auth.redirect_flow import sign_in_by_redirect
-from mailimmune.auth.tokens import store_token, token_path
+from mailimmune.auth.oauth import App, store_token, token_path
 from mailimmune.config.schema import Config
 from mailimmune.errors import SignInError, UnreachableError
 from tests.auth.token_server import token_server
@@ -48,7 +46,7 @@ def google(provider, monkeypatch):
     said = SimpleQueue()
     with os.fdopen(read_end) as stdin, os.fdopen(write_end, "w", 1) as terminal, ThreadPoolExecutor() as pool:
         monkeypatch.setattr("sys.stdin", stdin)
-        monkeypatch.setattr("mailimmune.auth.redirect_flow._WAIT_SECONDS", 30)
+        monkeypatch.setattr("mailimmune.auth.consent._WAIT_SECONDS", 30)
         result = pool.submit(sign_in_by_redirect, App.of(configure(provider, "google")), said.put)
         yield result, re.search(r"http\S+", said.get(timeout=30))[0], terminal
 

@@ -1,7 +1,4 @@
-"""Sign in through a browser that is sent back to a loopback port (RFC 8252), as Google requires for mail.
-
-Where the browser is on another machine that last page cannot load, and the user pastes its address instead.
-"""
+"""The user's consent to an OAuth sign-in, by a browser's redirect or by a device code."""
 
 import os
 import secrets
@@ -13,19 +10,26 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import SimpleQueue
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from oauthlib.oauth2 import WebApplicationClient
+from oauthlib.oauth2 import DeviceClient, WebApplicationClient
 
 from mailimmune.auth.oauth import App, RefusalError, Token
+from mailimmune.errors import UnreachableError
+from mailimmune.text import printable
 
 _WAIT_SECONDS = 900
 _VERIFIER_LENGTH = 64  # RFC 7636 allows 43 to 128
 _POLL_SECONDS = 0.1
 _MAX_PASTE_BYTES = 8192
+# RFC 8628, sections 3.2 and 3.5
+_DEFAULT_INTERVAL = 5
+_SLOW_DOWN_SECONDS = 5
+_USUAL_LIFETIME = 900
 
 
 def sign_in_by_redirect(app: App, say: Callable[[str], None]) -> Token:
+    """RFC 8252. A browser on another machine cannot load the last page, so its address may be pasted."""
     client = WebApplicationClient(app.client_id)
     verifier = client.create_code_verifier(_VERIFIER_LENGTH)
     with _Listener() as listener:
@@ -103,3 +107,27 @@ class _Page(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         """The request line holds the authorization code."""
+
+
+def sign_in_by_device(app: App, say: Callable[[str], None]) -> Token:
+    """RFC 8628."""
+    request = urlencode({"client_id": app.client_id, "scope": app.scope})
+    offer = app.post(app.authorize_url, request, expected=("device_code", "user_code", "verification_uri"))
+    say(printable(f"Open {offer['verification_uri']} on any device and enter the code {offer['user_code']}"))
+    body = DeviceClient(app.client_id).prepare_request_body(
+        offer["device_code"], include_client_id=True, client_secret=app.client_secret
+    )
+    interval = float(offer.get("interval", _DEFAULT_INTERVAL))
+    deadline = time.monotonic() + float(offer.get("expires_in", _USUAL_LIFETIME))
+    while time.monotonic() < deadline:
+        time.sleep(interval)
+        try:
+            return app.request_token(body)
+        except RefusalError as refusal:
+            if refusal.code == "slow_down":
+                interval += _SLOW_DOWN_SECONDS
+            elif refusal.code != "authorization_pending":
+                raise
+        except UnreachableError:
+            interval += _SLOW_DOWN_SECONDS
+    raise RefusalError("expired_token", "the code was not entered in time", app.mailbox)
