@@ -9,8 +9,7 @@ from itertools import chain, islice
 
 from mailimmune.antigen import form
 from mailimmune.antigen.lexicon import Lexicon
-from mailimmune.antigen.memo import Memo
-from mailimmune.antigen.words import is_word, letter_runs, punctuation_runs, words
+from mailimmune.antigen.words import Memo, is_word, letter_runs, punctuation_runs, words
 from mailimmune.mail.message import Mail
 
 # How much each field counts, chosen on all benchmark mailboxes together.

@@ -1,20 +1,28 @@
-"""What is known about English words: nltk's Porter stems and WordNet's senses."""
+"""What is known about English words: their Porter stems and WordNet's senses.
 
+Importing nltk takes 27 MB and its WordNet reader 100 more, so another process compiles their answers into a
+table, once, and this one only looks them up.
+"""
+
+import logging
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from functools import cached_property, lru_cache
+from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mailimmune.antigen.concept_table import ConceptTable
-from mailimmune.antigen.stemmer import load_stemmer
+from mailimmune.antigen.words import porter_stem
+from mailimmune.errors import MailimmuneError
 
 if TYPE_CHECKING:
     from mailimmune.antigen.wordnet_reader import Reader
 
-# Covers a mailbox's commonest words in about 1.5 MB a memo.
-_MEMO_WORDS = 8192
-
-# Every Porter rule needs one of these endings, so other words are spared the stemmer.
-_STEMMABLE = ("s", "e", "y", "i", "l", "ed", "ing", "er", "or", "ic", "nt", "ion", "ou", "ism")
+_COMPILER = "mailimmune.antigen.wordnet_reader"
+_FORMAT = 2  # raise it when the table's content changes
+_MEMO_WORDS = 8192  # covers a mailbox's commonest words in about 1.5 MB a memo
 
 
 class Lexicon:
@@ -22,18 +30,23 @@ class Lexicon:
 
     def __init__(self, wordnet: Path | None, cache_dir: Path) -> None:
         self._wordnet = wordnet
-        self._table = ConceptTable(wordnet, cache_dir) if wordnet else None
-        self._porter = load_stemmer()
-        self.stem = lru_cache(_MEMO_WORDS)(self._stem)
+        self._table = _table(wordnet, cache_dir) if wordnet else None
+        self._amended_stems: dict[str, str] = dict(
+            self._table.execute("SELECT word, stem FROM stems") if self._table else ()
+        )
         self.concepts = lru_cache(_MEMO_WORDS)(self._concepts)
         self.relatives = lru_cache(_MEMO_WORDS)(self._relatives)
 
-    def _stem(self, word: str) -> str:
-        return self._porter(word) if word.endswith(_STEMMABLE) else word
+    def stem(self, word: str) -> str:
+        """nltk's stem for a word that WordNet knows, and Snowball's, nearly always the same, for others."""
+        return self._amended_stems.get(word) or porter_stem(word)
 
     def _concepts(self, word: str) -> tuple[str, ...]:
         """The word's first sense, then up to two levels of hypernyms: ("invoice" gives "bill.n.02", ...)."""
-        return self._table.look_up(word) if self._table else ()
+        if self._table is None:
+            return ()
+        row = self._table.execute("SELECT concepts FROM words WHERE word = ?", (word,)).fetchone()
+        return tuple(map(sys.intern, row[0].split())) if row else ()
 
     def _relatives(self, word: str, relation: str) -> tuple[str, ...]:
         """Its synonyms, hypernyms, hyponyms, holonyms, meronyms or antonyms. This loads all of WordNet."""
@@ -46,3 +59,44 @@ class Lexicon:
         from mailimmune.antigen.wordnet_reader import Reader
 
         return Reader(self._wordnet)
+
+
+def _table(wordnet: Path, cache_dir: Path) -> sqlite3.Connection:
+    nouns = (wordnet / "data.noun" if wordnet.is_dir() else wordnet).stat()
+    source = f"{_FORMAT} {wordnet} {nouns.st_size} {nouns.st_mtime}"
+    path = cache_dir.absolute() / f"concepts-{blake2b(source.encode(), digest_size=8).hexdigest()}.sqlite"
+    if not _is_whole(path):
+        _compile_once(wordnet, path)
+    return _open(path)
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False)
+
+
+def _is_whole(path: Path) -> bool:
+    """SQLite compares the file's length with its header on the first read."""
+    try:
+        with closing(_open(path)) as connection:
+            return connection.execute("SELECT 1 FROM words LIMIT 1").fetchone() is not None
+    except sqlite3.Error:
+        return False
+
+
+def _compile_once(wordnet: Path, path: Path) -> None:
+    """Of many processes that start together, one compiles and the others wait for it."""
+    from filelock import FileLock
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if not _is_whole(path):
+                logging.getLogger(__name__).warning("Preparing WordNet; this takes some seconds, once.")
+                command = [sys.executable, "-P", "-m", _COMPILER, str(wordnet), str(path)]
+                subprocess.run(command, check=True, capture_output=True, text=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        cause = (getattr(error, "stderr", "") or str(error)).strip().splitlines()[-1]
+        raise MailimmuneError(
+            f"WordNet in {wordnet} could not be prepared in {path.parent}: {cause}.",
+            "Check that this folder is writable and has 20 MB free, or reinstall WordNet.",
+        ) from error

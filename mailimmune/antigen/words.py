@@ -2,15 +2,33 @@
 
 import re
 from collections.abc import Callable
+from typing import TypeVar
 from unicodedata import category
 
-from mailimmune.antigen.memo import Memo
+from Stemmer import Stemmer
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces; Hangul glues endings to its words.
 _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uff66-\uff9f]{2,}"
 )
 _LONGEST_WORD = 24  # longer runs are encoded data
+
+
+class Memo(dict[K, V]):
+    """A bounded memo whose hits cost one dictionary look-up, a third of what `lru_cache` takes."""
+
+    def __init__(self, compute: Callable[[K], V], size: int) -> None:
+        self._compute = compute
+        self._size = size
+
+    def __missing__(self, key: K) -> V:
+        if len(self) >= self._size:
+            self.clear()
+        value = self[key] = self._compute(key)
+        return value
 
 
 def translation(convert: Callable[[str], str]) -> Memo[int, str | None]:
@@ -34,6 +52,14 @@ def is_word(run: str) -> bool:
 
 def words(text: str) -> list[str]:
     return list(filter(is_word, letter_runs(text)))
+
+
+def porter_stem(word: str) -> str:
+    """Snowball's Porter stemmer, with the two commonest of nltk's amendments to it."""
+    if len(word) < 3 or word.endswith(("ay", "ey", "oy", "uy")):
+        return word
+    stem: str = Stemmer("porter", 0).stemWord(word)  # one of them is not safe to share between threads
+    return stem
 
 
 def punctuation_runs(text: str) -> list[str]:

@@ -42,10 +42,10 @@ def test_without_wordnet_words_still_have_stems(tmp_path):
     assert lexicon.relatives("goose", "hypernym") == ()
 
 
-def test_stems_are_nltks_for_every_ending(tmp_path):
-    letters = "abcdefghijklmnopqrstuvwxyz"
-    words = [f"generat{a}{b}{c}" for a in letters for b in letters for c in letters]
-    assert list(map(Lexicon(None, tmp_path).stem, words)) == list(map(PorterStemmer().stem, words))
+def test_stems_are_nltks_even_where_snowballs_differ(small_wordnet, tmp_path):
+    words = ["invoices", "is", "they", "money", "skies", "news", "ones", "conditionally", "technology"]
+    (small_wordnet / "noun.exc").write_text("".join(f"{word} goose\n" for word in words[4:]))
+    assert list(map(Lexicon(small_wordnet, tmp_path).stem, words)) == list(map(PorterStemmer().stem, words))
 
 
 def test_concepts_are_the_first_sense_and_two_levels_above_for_any_inflection(small_wordnet, tmp_path):
@@ -114,12 +114,3 @@ def test_the_installed_wordnet_gives_each_relation():
     assert "taxi" in reader.relatives("car", "hyponym")
     assert "bumper" in reader.relatives("car", "meronym")
     assert "hand" in reader.relatives("finger", "holonym")
-
-
-def test_stemming_leaves_the_rest_of_nltk_unloaded_and_still_importable():
-    program = (
-        "import sys; from mailimmune.antigen.stemmer import load_stemmer; stem = load_stemmer();"
-        "assert 'nltk' not in sys.modules; import nltk;"
-        "print(stem('flies'), nltk.PorterStemmer().stem('flies'))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "fli fli\n"
