@@ -9,6 +9,7 @@ _TRIM = getattr(ctypes.CDLL(None), "malloc_trim", None)
 
 def release_memory() -> None:
     # chardet caches 24 MB of tables for good. Few messages need them, and they load in a tenth of a second.
+    # It has no public call to free them, hence the upper bound on its version.
     if tables := sys.modules.get("chardet.models"):
         for loader in vars(tables).values():
             if hasattr(loader, "cache_clear"):

@@ -1,24 +1,28 @@
 """Mail stored on disk, as mbox files or a Maildir tree, in order of arrival."""
 
+import mailbox
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from email.parser import BytesHeaderParser
 from email.utils import mktime_tz, parsedate_tz
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from mailimmune.errors import MailimmuneError
 from mailimmune.mail.limits import FETCH_BYTES
+from mailimmune.mail.mime import read_headers
 from mailimmune.policy.lessons import INBOX, LATER
 
-SCAN_BYTES = 1 << 20  # an mbox is searched in pieces, so its size costs no memory
 # Nobody receives 50 messages in 30 seconds: such times were left by a copy, an export or a first sync.
 BURST_MESSAGES, BURST_SECONDS = 50, 30
 MAILDIR_PARTS = ("cur", "new", "tmp")
 
-_FROM_LINE = re.compile(rb"\nFrom (?=\S*([^\n]*)\n([!-9;-~]+:)?)")
+_UNREADABLE_REMEDY = "Check its permissions, and that no other program is changing the mail meanwhile."
+_HEADER = re.compile(rb"[!-9;-~]+:(?!//)|>From ")
 _SHIFTED = re.compile(r"&([A-Za-z0-9+,]{3,})?-")
 _QUOTED_FROM = re.compile(rb"\n>(>*From )")
 
@@ -29,17 +33,19 @@ class Stored:
 
     folder: str
     arrived: float | None
-    path: Path
+    open: Callable[[], Any]  # the binary file that holds it
     start: int
     size: int
 
     def read(self, limit: int = FETCH_BYTES) -> bytes:
         try:
-            with self.path.open("rb", buffering=0) as file:
+            with self.open() as file:
                 file.seek(self.start)
                 raw = file.read(min(self.size, limit))
         except OSError as error:
             raise _unreadable(error) from error
+        except KeyError as error:
+            raise MailimmuneError(f"The message {error} has left its Maildir.", _UNREADABLE_REMEDY) from error
         return _QUOTED_FROM.sub(rb"\n\1", raw) if self.start else raw
 
 
@@ -62,10 +68,7 @@ def stored_mail(root: Path) -> list[Stored]:
 
 
 def _unreadable(error: OSError) -> MailimmuneError:
-    return MailimmuneError(
-        f"Cannot read {error.filename}: {error.strerror}.",
-        "Check its permissions, and that no other program is changing the mail meanwhile.",
-    )
+    return MailimmuneError(f"Cannot read {error.filename}: {error.strerror}.", _UNREADABLE_REMEDY)
 
 
 def _folders(root: Path, within: tuple[str, ...] = ()) -> Iterator[list[Stored]]:
@@ -99,41 +102,46 @@ def _folder_name(levels: tuple[str, ...]) -> str:
     return LATER if name.lower() == LATER.lower() else name or INBOX
 
 
-def _maildir_messages(maildir: Path, folder: str) -> list[Stored]:
-    paths = sorted(
-        path for part in ("cur", "new") for path in (maildir / part).glob("[!.]*") if path.is_file()
-    )
-    # The file's time is what IMAP servers report as a message's arrival.
-    return [Stored(folder, (stat := path.stat()).st_mtime, path, 0, stat.st_size) for path in paths]
+def _maildir_messages(root: Path, folder: str) -> list[Stored]:
+    """The mailbox module follows a file that a client renames, but parses all of it to tell its time."""
+    maildir = mailbox.Maildir(root, create=False)
+    is_whole = (root / "cur").is_dir() and (root / "new").is_dir()  # a copy may lack the empty one
+    messages = []
+    for path in sorted([*root.glob("cur/[!.]*"), *root.glob("new/[!.]*")]):
+        if path.is_file():
+            key, stat = path.name.partition(maildir.colon)[0], path.stat()
+            opener = partial(maildir.get_file, key) if is_whole else partial(path.open, "rb")
+            # The file's time is what IMAP servers report as a message's arrival.
+            messages.append(Stored(folder, stat.st_mtime, opener, 0, stat.st_size))
+    return messages
 
 
 def _mbox_messages(path: Path, folder: str) -> list[Stored]:
     messages: list[Stored] = []
-    for line_start, line_end, arrived in _separators(path):
-        if messages:
-            messages[-1].size = line_start - messages[-1].start
-        messages.append(Stored(folder, arrived, path, line_end, 0))
-    size = path.stat().st_size
-    if messages:
-        messages[-1].size = size - messages[-1].start
-    elif size > len(b"\r\n"):
+    if path.stat().st_size <= len(b"\r\n"):
+        return messages
+    opener = partial(path.open, "rb", buffering=0)
+    with closing(mailbox.mbox(path, create=False)) as mbox, path.open("rb") as file:
+        for key in mbox.iterkeys():
+            # Positions are kept: an open mailbox for each folder would use up the process's files.
+            entry = mbox.get_bytes(key, from_=True)
+            line = next(line for line in file if line.startswith(b"From "))
+            start = file.tell()
+            end = file.seek(start - len(line) + len(entry))
+            after_sender = " ".join(line.decode("latin-1").split()[2:])
+            arrived = _timestamp(after_sender)
+            # The mailbox module also splits at a sentence that starts with "From ".
+            if not messages or (
+                _HEADER.match(entry, len(line)) and (arrived is not None or not after_sender)
+            ):
+                messages.append(Stored(folder, arrived, opener, start, 0))
+            messages[-1].size = end - messages[-1].start
+    if not messages:
         raise MailimmuneError(
             f'{path} is not an mbox file: no message in it starts with a "From " line.',
             "Export that folder again as mbox, or move the file away.",
         )
     return messages
-
-
-def _separators(path: Path) -> Iterator[tuple[int, int, float | None]]:
-    """Start, end and time of each "From " line. The mailbox module takes ten times as long to find them."""
-    with path.open("rb") as file:
-        offset = 0
-        while piece := file.read(SCAN_BYTES) + file.readline(SCAN_BYTES):
-            for line in _FROM_LINE.finditer(b"\n" + piece):
-                arrived = _timestamp(line[1].decode("latin-1"))
-                if arrived is not None or line[2]:  # with neither a time nor a header, it is a sentence
-                    yield offset + line.start(), offset + line.end(1), arrived
-            offset += len(piece)
 
 
 def _timestamp(text: str) -> float | None:
@@ -169,4 +177,4 @@ def _times_in_bursts(times: list[float]) -> set[float]:
 
 
 def _date_header(message: Stored) -> float | None:
-    return _timestamp(str(BytesHeaderParser().parsebytes(message.read()).get("date", "")))
+    return _timestamp(str(read_headers(message.read()).get("date", "")))

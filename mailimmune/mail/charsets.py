@@ -1,35 +1,31 @@
 """Bytes to text."""
 
+import logging
 import re
-from contextlib import suppress
 from unicodedata import normalize
 
 import webencodings
 
-# Newsletters pad their preview line with these, and spam splits words with them.
-_INVISIBLE = re.compile("[\u00ad\u034f\u200b\u2060\ufeff]")
+# Newsletters pad their preview line with these, and spam splits words with them. UTF-7 can spell surrogates.
+_INVISIBLE = re.compile("[\u00ad\u034f\u200b\u2060\ufeff\ud800-\udfff]")
 # Unicode normalisation is quadratic in a run of combining marks, and no writing has one this long.
 _ENDLESS_MARKS = re.compile(r"[^\w\x00-\x7f]{200,}+")
 
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of every empty or damaged text
 
-def to_text(data: bytes, label: str = "") -> str:
-    """As UTF-8 if it is that, else as labelled, else as guessed: labels are often wrong."""
-    label = label.lower()
-    # Mail programs claim these two by default, whatever they send.
-    vague = not label or "ascii" in label or "utf-8" in label
-    with suppress(UnicodeError):
-        if not data.isascii() or (vague and b"\x1b" not in data):  # an escape starts ISO-2022
-            return data.decode()
-    with suppress(LookupError, ValueError):
-        if not vague:
-            # Senders write in their charset's extension, as browsers expect (WHATWG Encoding, section 4.2).
-            web = None if data.isascii() or label.startswith("utf") else webencodings.lookup(label)
-            text = data.decode(web.codec_info.name if web else label, "replace")
-            return text.encode(errors="replace").decode()  # UTF-7 lets lone surrogates through
-    import chardet  # its tables are large, and many mailboxes never need them
 
-    guess = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
-    return data.decode(guess["encoding"] or "cp1252", "replace")
+def to_text(data: bytes, label: str, *, is_html: bool = False) -> str:
+    """Beautiful Soup reads it as labelled where it can, and otherwise asks chardet."""
+    from bs4 import UnicodeDammit  # slow to import, and most commands read no mail
+
+    return UnicodeDammit(data, _hints(label.lower()), is_html=is_html).unicode_markup or ""
+
+
+def _hints(label: str) -> list[str]:
+    """What a label means in practice: the extension that browsers read (WHATWG Encoding), or plain UTF-8."""
+    web = None if label.startswith(("utf", "iso-2022", "us-ascii")) else webencodings.lookup(label)
+    # No label means ASCII, which ISO-2022-JP extends.
+    return ["utf-8", web.codec_info.name] if web else [label or "iso-2022-jp", "utf-8"]
 
 
 def canonical(text: str) -> str:

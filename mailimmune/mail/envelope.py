@@ -5,17 +5,8 @@ from calendar import timegm
 from email.utils import parsedate_tz
 from hashlib import blake2b
 
-from mailimmune.mail.headers import (
-    decode_raw,
-    decode_words,
-    first_values,
-    header_text,
-    parameter,
-    read_fields,
-    split_head,
-)
-from mailimmune.mail.limits import FETCH_BYTES
 from mailimmune.mail.message import Envelope
+from mailimmune.mail.mime import Part, decode_raw, decode_words, header_text, read_headers
 
 ENVELOPE_FIELDS = (
     "Message-ID",
@@ -39,12 +30,12 @@ _ESCAPE_OR_QUOTE = re.compile(r'\\(.)|"')
 
 def read_envelope(raw: bytes) -> Envelope:
     """The same for a whole message, its first bytes, or just its ENVELOPE_FIELDS. Never raises."""
-    head, _ = split_head(raw[:FETCH_BYTES].replace(b"\r\n", b"\n"))
-    return envelope_of(first_values(read_fields(head)))
+    return envelope_of(read_headers(raw))
 
 
-def envelope_of(values: dict[str, str]) -> Envelope:
-    charset = parameter(values.get("content-type", ""), "charset")
+def envelope_of(message: Part) -> Envelope:
+    values = dict(reversed(message.items()))
+    charset = message.charset()
 
     def field(name: str) -> str:
         return decode_raw(values.get(name, ""), charset)

@@ -5,7 +5,6 @@ from datetime import timedelta
 import pytest
 
 from mailimmune.errors import MailimmuneError
-from mailimmune.evaluation import sources
 from mailimmune.evaluation.recording import BATCH, from_disk
 from mailimmune.evaluation.sources import stored_mail
 from mailimmune.mail.limits import FETCH_BYTES
@@ -65,21 +64,42 @@ def test_windows_line_ends_and_empty_files_do_no_harm(tmp_path):
     assert subjects(tmp_path) == ["First", "Second"]
 
 
-def test_a_sentence_that_starts_with_from_stays_in_its_message(tmp_path):
-    write_mboxes(tmp_path, [("INBOX", START, b"Subject: A\n\nFrom here it is far.\n>From there too.\n")])
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        b"From here it is far.\n",
+        b"From our blog\nhttps://blog.example/\n",
+        b"From our blog\nNew: ten ways to fold a map\n",
+        b"From Monday 5 Jan 2026 10:00 onwards\nwe are open.\n",
+        b"From Mei\n\n",
+    ],
+)
+def test_a_sentence_that_starts_with_from_stays_in_its_message(tmp_path, sentence):
+    raw = b"Subject: A\n\n" + sentence + b">From there too.\n"
+    (tmp_path / "INBOX.mbox").write_bytes((b"From - Mon Jan 01 09:00:00 2024\n" + raw + b"\n") * 2)
 
-    (message,) = stored_mail(tmp_path)
-
-    assert message.read() == b"Subject: A\n\nFrom here it is far.\nFrom there too.\n\n"
+    assert [message.read() for message in stored_mail(tmp_path)] == [raw.replace(b">From", b"From")] * 2
 
 
-def test_messages_are_whole_wherever_the_scan_breaks(tmp_path, monkeypatch):
+@pytest.mark.parametrize("write", [write_mboxes, write_maildir])
+def test_messages_come_back_as_they_were_written(tmp_path, write):
     messages = lifelike(30)
-    monkeypatch.setattr(sources, "SCAN_BYTES", 300)
 
-    found = stored_mail(write_mboxes(tmp_path, messages))
+    found = stored_mail(write(tmp_path / "mail", messages))
 
-    assert [message.read() for message in found] == [raw + b"\n" for *_, raw in messages]
+    assert [message.read() for message in found] == [raw for *_, raw in messages]
+
+
+def test_a_maildir_message_is_followed_when_a_client_renames_it_and_missed_when_it_goes(tmp_path):
+    root = write_maildir(tmp_path / "mail", [note("INBOX", 0)])
+    (message,), (path,) = stored_mail(root), root.glob("new/*")
+
+    path = path.rename(root / "cur" / f"{path.name}:2,S")
+    assert message.read().startswith(b"Subject: Hello")
+
+    path.unlink()
+    with pytest.raises(MailimmuneError):
+        message.read()
 
 
 def test_from_lines_of_other_programs_give_the_time_and_the_date_header_fills_gaps(tmp_path):

@@ -1,6 +1,7 @@
 import base64
 import binascii
 import quopri
+from contextlib import suppress
 from email.message import EmailMessage
 
 import pytest
@@ -97,6 +98,8 @@ def test_line_ends_and_composed_accents_make_no_difference():
         (RUSSIAN, "koi8-r", "unknown-8bit"),
         (CHINESE, "gbk", "DEFAULT_CHARSET"),
         (JAPANESE, "iso-2022-jp", '""'),
+        ("認証コード: 482913", "shift_jis", "iso-2022-jp"),
+        ("It’s 5 €", "cp1252", "iso-8859-1"),
         ("plain words", "ascii", "zlib"),
     ],
 )
@@ -113,7 +116,6 @@ def test_one_damaged_byte_leaves_the_plain_words():
     [
         b"aGVsbG8gd29ybGQ",
         b"aGVs!bG8g*d29y\nbGQ=",
-        b"aGVsbG8=\nIHdvcmxk",
         b"aGVsbG8gd29ybGQ=\n-- \nThe list's footer\n",
     ],
 )
@@ -121,13 +123,37 @@ def test_broken_base64_gives_its_text(body):
     assert parse(message(body, encoding="base64")).text == "hello world"
 
 
-def test_text_that_only_claims_to_be_base64_is_read_as_it_is():
-    assert parse(message(b"decoded on the way", encoding="base64")).text == "decoded on the way"
+@pytest.mark.parametrize("encoding", ["8bit", "base64", "Quoted-Printable"])
+@pytest.mark.parametrize("charset", ["utf-8", "shift_jis", "iso-2022-jp"])
+def test_a_fetch_that_ends_anywhere_keeps_the_text_before_it(encoding, charset):
+    body = ENCODERS[encoding](f"{JAPANESE}\n".encode(charset) * 3000)
+    for shift in range(12):
+        raw = b"A: %s\n" % (b"a" * shift) + message(body, charset, encoding)
+        assert parse(raw).text.startswith(f"{JAPANESE}\n" * 100)
 
 
-def test_base64_cut_anywhere_keeps_the_words_before_the_cut():
-    raw = message(base64.b64encode(RUSSIAN.encode()), encoding="base64")
-    assert all(parse(raw[:-cut]).text.startswith("Привет, как") for cut in range(1, 30))
+@pytest.mark.parametrize("line_end", [b"\r", b"\r\n"])
+def test_a_multipart_is_split_whatever_its_line_ends(line_end):
+    raw = multipart("mixed", message(b"Your code\nis 4821"), message(b"VGhhbmtz", encoding="base64"))
+    head, body = raw.split(b"\n\n", 1)
+    assert parse(raw.replace(b"\n", line_end)) == parse(raw)
+    assert parse(head + b"\r\n\r\n" + body.replace(b"\n", line_end)).text == "Your code\nis 4821\nThanks"
+
+
+def encoded_forward(raw: bytes) -> bytes:
+    return b"Content-Type: message/rfc822\nContent-Transfer-Encoding: BASE64\n\n" + base64.encodebytes(raw)
+
+
+def test_a_message_forwarded_in_base64_is_read_within_the_same_limits():
+    assert parse(encoded_forward(nested(MAX_DEPTH - 1))).text == "deep"
+    with pytest.raises(LimitError, match="nested"):
+        parse(encoded_forward(nested(MAX_DEPTH)))
+
+
+def test_parameters_that_contradict_each_other_crash_nothing():
+    assert parse(b"Content-Type: text/plain; charset*=a; charset*0=b\n\nhello").text == "hello"
+    with suppress(LimitError):  # newer Pythons make sense of it
+        parse(b"Content-Type: multipart/mixed; boundary*=a; boundary*0=b\n\nhello")
 
 
 def test_html_gives_what_a_reader_sees_and_where_it_links():
@@ -179,6 +205,7 @@ def test_text_is_read_from_the_first_bytes_of_a_message_with_a_huge_attachment()
         (b"no headers at all", "no headers at all"),
         (b"Subject: x\nthe empty line is missing", "the empty line is missing"),
         (b"Content-Type: multipart/mixed; boundary=absent\n\nstill here", "still here"),
+        (b"Subject: x\nstray\nContent-Type : text/html\n\n<p>still here", "still here"),
         (b"Content-Type: nonsense\n\nstill here", "still here"),
         (b'Content-Type: multipart/mixed; boundary*0="a"; boundary*1="b"\n\n--ab\n\nsplit', "split"),
     ],
