@@ -4,13 +4,20 @@ from collections.abc import Collection, Iterable
 from dataclasses import fields
 from datetime import datetime
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
 from mailimmune.store import tables
 from mailimmune.store.index import mentions
 from mailimmune.store.records import Move, Outcome, Tally, Verdict
 from mailimmune.store.rows import Rows, delete_among
 from mailimmune.store.tables import tallies, verdicts
+
+_WAITING_AND_READ = (
+    select(verdicts)
+    .join(tables.messages, tables.messages.c.id == verdicts.c.message)
+    .where(verdicts.c.outcome == Outcome.WAITING, tables.messages.c.read_at <= bindparam("before"))
+)
+_JOURNAL = select(tables.journal)
 
 
 class Verdicts(Rows[Verdict]):
@@ -40,10 +47,7 @@ class Verdicts(Rows[Verdict]):
         return self._read(query.order_by(verdicts.c.time.desc(), verdicts.c.message.desc()).limit(limit))
 
     def waiting_and_read(self, read_before: float) -> list[Verdict]:
-        query = select(verdicts).join(tables.messages, tables.messages.c.id == verdicts.c.message)
-        return self._read(
-            query.where(verdicts.c.outcome == Outcome.WAITING, tables.messages.c.read_at <= read_before)
-        )
+        return self._read(_WAITING_AND_READ, before=read_before)
 
     def engine_moves(self, limit: int) -> list[tuple[float, bool]]:
         """When the engine last decided on new mail, and whether for a move; the oldest first."""
@@ -69,7 +73,7 @@ class Journal(Rows[Move]):
     table = tables.journal
 
     def pending(self) -> list[Move]:
-        return self._where()
+        return self._read(_JOURNAL)
 
     def close(self, moves: Iterable[Move]) -> None:
         delete_among(self._connection, self.table.c.message, (move.message for move in moves))
@@ -101,7 +105,7 @@ class Tallies(Rows[Tally]):
 
     def _of_day(self, now: float) -> Tally:
         day = day_of(now)
-        return next(iter(self._where(tallies.c.day == day)), Tally(day))
+        return next(iter(self._among(tallies.c.day, [day])), Tally(day))
 
 
 def day_of(time: float) -> str:

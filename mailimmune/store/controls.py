@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Connection, insert, select
@@ -26,16 +27,27 @@ class Fact(StrEnum):
     ACCEPTED = "accepted suggestions"
 
 
+_SET_FACT = insert(facts).prefix_with("OR REPLACE")
+_UNANSWERED = select(requests).where(requests.c.reply.is_(None)).order_by(requests.c.id)
+
+
 class Facts:
+    """Read once: only the mailbox's owner writes them, and any other reader sees one consistent state."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
     def __getitem__(self, fact: Fact) -> Any:
-        return self._connection.scalar(select(facts.c.value).where(facts.c.name == fact))
+        return self._all.get(fact)
 
     def __setitem__(self, fact: Fact, value: Any) -> None:
         if value != self[fact]:
-            self._connection.execute(insert(facts).prefix_with("OR REPLACE").values(name=fact, value=value))
+            self._connection.execute(_SET_FACT, {"name": fact, "value": value})
+            self._all[fact] = value
+
+    @cached_property
+    def _all(self) -> dict[str, Any]:
+        return dict(self._connection.execute(select(facts)).tuples().all())
 
 
 @dataclass(slots=True)
@@ -55,7 +67,7 @@ class Requests(Rows[Request]):
         return int(self._connection.execute(statement).lastrowid)
 
     def unanswered(self) -> list[Request]:
-        return self._where(requests.c.reply.is_(None), order=requests.c.id)
+        return self._read(_UNANSWERED)
 
     def reply_to(self, request_id: int) -> dict[str, Any] | None:
         return next((request.reply for request in self._where(requests.c.id == request_id)), None)

@@ -30,6 +30,7 @@ class Store:
     def __init__(self, connection: Connection, path: Path) -> None:
         self._connection = connection
         self._path = path
+        self._durable: bool | None = None
         self.folders = Folders(connection, records.Folder)
         self.messages = Messages(connection, records.Message)
         self.placements = Placements(connection, records.Placement)
@@ -44,12 +45,15 @@ class Store:
     @contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[None]:
         """An intent must reach the disk before its move. What the server can tell us again need not."""
-        self._connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        if durable != self._durable:
+            self._connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._durable = durable
         self._connection.exec_driver_sql("BEGIN IMMEDIATE")
         try:
             yield
         except BaseException:
             self._connection.rollback()
+            self.facts = Facts(self._connection)
             raise
         self._connection.commit()
 

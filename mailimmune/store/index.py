@@ -1,23 +1,36 @@
 """Our picture of the mailbox: its folders, its messages, and which message sits where."""
 
+import json
 from collections.abc import Collection, Iterable, Sequence
 
-from sqlalchemy import ColumnElement, exists, func, insert, or_, select, text, true, update
+from sqlalchemy import ColumnElement, bindparam, exists, func, insert, or_, select, text, true, update
 
 from mailimmune.batches import grouped
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.lessons import INBOX, Evidence
 from mailimmune.store import tables
 from mailimmune.store.records import Folder, Message, Placement, key_of
-from mailimmune.store.rows import Rows, delete_among
+from mailimmune.store.rows import LISTED, Rows, delete_among
 from mailimmune.store.tables import folders, messages, placements
+
+_FOLDERS = select(folders)
+_IN_FOLDER = placements.c.folder == bindparam("folder")
+_ADD_PLACEMENTS = insert(placements).prefix_with("OR IGNORE")
+_AT = select(placements).where(_IN_FOLDER, placements.c.uid.in_(LISTED))
+_LAST_PLACEMENT = select(func.max(placements.c.id))
+_LAST_MESSAGE = text("SELECT seq FROM sqlite_sequence WHERE name = 'messages'")
+_UNSORTED = (
+    select(messages).where(messages.c.unsorted == true()).order_by(messages.c.id).limit(bindparam("limit"))
+)
+_AT_REST = messages.c.id.not_in(select(tables.journal.c.message))
+_CHANGED = select(messages).where(messages.c.changed == true(), _AT_REST).order_by(messages.c.id)
 
 
 class Folders(Rows[Folder]):
     table = folders
 
     def by_name(self) -> dict[str, Folder]:
-        return {folder.name: folder for folder in self._where()}
+        return {folder.name: folder for folder in self._read(_FOLDERS)}
 
     def remove(self, name: str) -> None:
         self._delete(self.table.c.name == name)
@@ -28,7 +41,7 @@ class Placements(Rows[Placement]):
 
     def add(self, new: Iterable[Placement]) -> None:
         if values := self._unnumbered(new):
-            self._connection.execute(insert(placements).prefix_with("OR IGNORE"), values)
+            self._connection.execute(_ADD_PLACEMENTS, values)
 
     def remove(self, gone: Iterable[Placement]) -> None:
         delete_among(self._connection, placements.c.id, (placement.id for placement in gone))
@@ -49,7 +62,7 @@ class Placements(Rows[Placement]):
         return [place for message in of if (place := message.at_home(found.get(message.id, ())))]
 
     def at(self, folder: str, uids: Iterable[int]) -> list[Placement]:
-        return self._among(placements.c.uid, uids, placements.c.folder == folder)
+        return self._read(_AT, folder=folder, listed=json.dumps(uids)) if (uids := list(uids)) else []
 
     def newest(self, folder: str, limit: int | None = None) -> list[Placement]:
         return self._where(placements.c.folder == folder, order=placements.c.uid.desc(), limit=limit)
@@ -74,7 +87,7 @@ class Placements(Rows[Placement]):
         return self._where(order=placements.c.id.desc(), limit=limit)
 
     def last_id(self) -> int:
-        return self._connection.scalar(select(func.max(placements.c.id))) or 0
+        return self._connection.scalar(_LAST_PLACEMENT) or 0
 
 
 class Messages(Rows[Message]):
@@ -83,7 +96,7 @@ class Messages(Rows[Message]):
     def add(self, new: Collection[Message]) -> None:
         """Gives each message its id."""
         if new:
-            last = self._connection.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = 'messages'"))
+            last = self._connection.scalar(_LAST_MESSAGE)
             for number, message in enumerate(new, start=(last or 0) + 1):
                 message.id = number
             self.save(new)
@@ -95,12 +108,11 @@ class Messages(Rows[Message]):
         return {message.fingerprint: message for message in self._among(messages.c.fingerprint, fingerprints)}
 
     def unsorted(self, limit: int) -> list[Message]:
-        return self._where(messages.c.unsorted == true(), order=messages.c.id, limit=limit)
+        return self._read(_UNSORTED, limit=limit)
 
     def changed(self) -> list[Message]:
         """Mail with a move of ours under way has to wait, or that move would pass for the user's."""
-        at_rest = messages.c.id.not_in(select(tables.journal.c.message))
-        return self._where(messages.c.changed == true(), at_rest, order=messages.c.id)
+        return self._read(_CHANGED)
 
     def sampled(self) -> list[Message]:
         return self._where(messages.c.sample_rank.is_not(None), order=messages.c.sample_rank)

@@ -1,9 +1,11 @@
 """The model's rows: cells, the gene library and calibration's evidence."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Connection, Table, func, select
+from sqlalchemy.dialects import sqlite
 
 from mailimmune.immune.engine import CellRow, State
 from mailimmune.store.rows import delete_among
@@ -65,5 +67,9 @@ class Learned:
         delete_among(self._connection, table.c.id, [key for key, row in changes.items() if row is None])
         # Tuples go straight to the driver: a first start writes hundreds of thousands of genes.
         if rows := [(key, *row) for key, row in changes.items() if row is not None]:
-            statement = table.insert().prefix_with("OR REPLACE").compile(self._connection)
-            self._connection.exec_driver_sql(str(statement), rows)
+            self._connection.exec_driver_sql(_replacing(table), rows)
+
+
+@cache
+def _replacing(table: Table) -> str:
+    return str(table.insert().prefix_with("OR REPLACE").compile(dialect=sqlite.dialect()))

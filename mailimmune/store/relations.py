@@ -1,5 +1,6 @@
 """Whom the user writes to, and in which threads: what the safeguards rest on."""
 
+import json
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -7,7 +8,7 @@ from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from mailimmune.store.records import key_of
-from mailimmune.store.rows import one_of
+from mailimmune.store.rows import LISTED
 from mailimmune.store.tables import relations
 
 
@@ -17,6 +18,9 @@ class Relation(StrEnum):
     WRITTEN_TO = "to"
     SET_ASIDE = "aside"
     RESCUED = "rescued"
+
+
+_OF = select(relations).where(relations.c.key.in_(LISTED))
 
 
 class Relations:
@@ -35,7 +39,7 @@ class Relations:
     def of(self, texts: Iterable[str]) -> dict[tuple[str, Relation], float]:
         """When each address or Message-ID last stood in each relation."""
         by_key = {key_of(text): text for text in texts}
-        rows = self._connection.execute(select(relations).where(one_of(relations.c.key, by_key)))
+        rows = self._connection.execute(_OF, {"listed": json.dumps(list(by_key))})
         return {(by_key[key], Relation(kind)): time for key, kind, time in rows}
 
     def forget_drags(self, address: str) -> None:

@@ -1,15 +1,21 @@
-"""Reading and writing records whose fields are a table's columns."""
+"""Reading and writing records whose fields are a table's columns.
+
+Building a statement takes several times as long as running it, so those of every round are built once.
+"""
 
 import json
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar
 
 from sqlalchemy import (
     Column,
     ColumnElement,
     Connection,
+    Delete,
     Select,
     Table,
+    bindparam,
     delete,
     func,
     insert,
@@ -19,7 +25,10 @@ from sqlalchemy import (
 
 R = TypeVar("R")
 
-_LISTED: ColumnElement[Any] = literal_column("json_each.value")
+# One JSON parameter, so that any number of values is the same small statement.
+LISTED: Select[Any] = select(literal_column("json_each.value")).select_from(
+    func.json_each(bindparam("listed"))
+)
 
 
 class Rows(Generic[R]):
@@ -29,10 +38,11 @@ class Rows(Generic[R]):
         self._connection = connection
         self._record = record
         self._columns = tuple(self.table.columns.keys())
+        self._replace = insert(self.table).prefix_with("OR REPLACE")
 
     def save(self, records: Iterable[R]) -> None:
         if values := [self._values(record) for record in records]:
-            self._connection.execute(insert(self.table).prefix_with("OR REPLACE"), values)
+            self._connection.execute(self._replace, values)
 
     def _values(self, record: R) -> dict[str, Any]:
         return {column: getattr(record, column) for column in self._columns}
@@ -40,8 +50,8 @@ class Rows(Generic[R]):
     def _unnumbered(self, records: Iterable[R]) -> list[dict[str, Any]]:
         return [{**self._values(record), "id": None} for record in records]
 
-    def _read(self, query: Select[Any]) -> list[R]:
-        return list(map(self._from_row, self._connection.execute(query)))
+    def _read(self, query: Select[Any], **parameters: Any) -> list[R]:
+        return list(map(self._from_row, self._connection.execute(query, parameters)))
 
     def _from_row(self, row: Iterable[Any]) -> R:
         return self._record(**dict(zip(self._columns, row, strict=True)))
@@ -51,8 +61,8 @@ class Rows(Generic[R]):
     ) -> list[R]:
         return self._read(select(self.table).where(*conditions).order_by(order).limit(limit))
 
-    def _among(self, column: Column[Any], values: Iterable[Any], *conditions: ColumnElement[bool]) -> list[R]:
-        return self._where(one_of(column, values), *conditions) if (values := list(values)) else []
+    def _among(self, column: Column[Any], values: Iterable[Any]) -> list[R]:
+        return self._read(_selecting(column), listed=json.dumps(values)) if (values := list(values)) else []
 
     def _count(self, *conditions: ColumnElement[bool]) -> int:
         return self._connection.execute(
@@ -63,11 +73,16 @@ class Rows(Generic[R]):
         self._connection.execute(delete(self.table).where(*conditions))
 
 
-def one_of(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
-    """One JSON parameter, so that any number of values is the same small statement."""
-    return column.in_(select(_LISTED).select_from(func.json_each(json.dumps(list(values)))))
-
-
 def delete_among(connection: Connection, column: Column[Any], values: Iterable[Any]) -> None:
     if values := list(values):
-        connection.execute(delete(column.table).where(one_of(column, values)))
+        connection.execute(_deleting(column), {"listed": json.dumps(values)})
+
+
+@cache
+def _selecting(column: Column[Any]) -> Select[Any]:
+    return select(column.table).where(column.in_(LISTED))
+
+
+@cache
+def _deleting(column: Column[Any]) -> Delete:
+    return delete(column.table).where(column.in_(LISTED))

@@ -55,7 +55,7 @@ def learn_from_moves(mailbox: Mailbox, learner: Learner, layout: Layout, now: fl
 
     chosen = _sampled(teachings, store.messages.count_corrected(now - _AT_ONCE)) if teachings else []
     mail = fetch_mail(mailbox, store.placements.homes([message for message, _ in chosen])).mail
-    with learner.learning():
+    with learner.learning() if teachings else store.transaction(durable=bool(corrected)):
         # What the user has contradicted goes, whether or not the message is in the sample.
         learner.withdraw(message for message, lesson in teachings if lesson.evidence in BY_HAND)
         _teach(learner, teachings, _one_per_conversation(chosen, mail) if labels else chosen, mail, now)

@@ -66,11 +66,9 @@ class Mover:
         self._send(unsent)
         return bool(unsent or removed)
 
-    def send_planned(self, message_ids: Collection[int]) -> bool:
-        """For moves that have only just been planned, and so cannot have begun. True asks for a scan."""
-        moves = [move for move in self._store.journal.pending() if move.message in message_ids]
-        self._send(moves)
-        return bool(moves)
+    def send_planned(self, message_ids: Collection[int]) -> None:
+        """For moves that have only just been planned, and so cannot have begun."""
+        self._send([move for move in self._store.journal.pending() if move.message in message_ids])
 
     def _trace(self, pending: Sequence[Move], layout: Layout) -> list[Finding[Placement]]:
         """Look up in the index what became of each move."""

@@ -92,19 +92,19 @@ class Sync:
         self._caught_up = True
 
     def _sort_new_mail(self) -> None:
-        while not self._is_held() and self.store.messages.count_unsorted():
-            sent = False
-            for _ in range(_BATCHES_PER_SCAN):
-                if self._is_held() or not (batch := self.store.messages.unsorted(_BATCH)):
-                    break
-                self._decide(batch)
-                sent |= not self._read_only and self._mover.send_planned({message.id for message in batch})
-            if sent:
-                self.scanner.scan_all()
-                self._finish_moves_and_learn()
+        unconfirmed = 0
+        while not self._is_held() and (batch := self.store.messages.unsorted(_BATCH)):
+            if (moving := self._decide(batch)) and not self._read_only:
+                self._mover.send_planned(moving)
+                unconfirmed += 1
+            if unconfirmed == _BATCHES_PER_SCAN:
+                self._confirm_moves()
+                unconfirmed = 0
+        if unconfirmed:
+            self._confirm_moves()
 
-    def _decide(self, messages: Sequence[Message]) -> None:
-        """Reach a verdict on each message, and enter the moves in the journal."""
+    def _decide(self, messages: Sequence[Message]) -> set[int]:
+        """Reach a verdict on each message, and enter the moves in the journal. Returns those to move."""
         store, now = self.store, self._clock()
         placements = store.placements.of(message.id for message in messages)
         places = {m.id: place for m in messages if (place := m.at_home(placements.get(m.id, ())))}
@@ -126,6 +126,7 @@ class Sync:
                 log.warning("The brake has tripped: %s. `mailimmune resume` releases it.", tripped)
         for verdict in verdicts[:allowed] if log.isEnabledFor(logging.DEBUG) else ():
             log.debug("%s", verdict_line(verdict, decided[verdict.message]))
+        return {verdict.message for verdict in verdicts[:allowed] if verdict.outcome is Outcome.MOVING}
 
     def _apply_brake(self, verdicts: Sequence[Verdict], now: float) -> tuple[int, str | None]:
         """How many of the verdicts stand, and why the brake trips if it does."""
@@ -146,6 +147,10 @@ class Sync:
         else:
             self._mover.plan((places[v.message], v.destination) for v in moving if v.destination)
         self.store.verdicts.save(verdicts)
+
+    def _confirm_moves(self) -> None:
+        self.scanner.scan_all()
+        self._finish_moves_and_learn()
 
     def _finish_moves_and_learn(self) -> None:
         while not self._read_only and self._mover.step(self.layout):
