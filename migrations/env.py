@@ -1,4 +1,4 @@
-"""Run by mailimmune.store.versions, inside its transaction."""
+"""Run by mailimmune.store.database, inside its transaction."""
 
 from alembic import context
 

@@ -7,9 +7,8 @@ from functools import cache
 from random import Random
 
 from benchmarks.bench import Bench
-from mailimmune.antigen.lexicon import Lexicon
+from mailimmune.antigen.lexicon import Lexicon, open_lexicon
 from mailimmune.antigen.wordnet import WORDNET_REMEDY, find_wordnet
-from mailimmune.config.paths import cache_dir
 from mailimmune.errors import MailimmuneError
 from mailimmune.evaluation.oracle import parsed
 from mailimmune.evaluation.sources import Stored, stored_mail
@@ -37,9 +36,9 @@ class Letter:
 
 @cache
 def lexicon() -> Lexicon:
-    if not (wordnet := find_wordnet()):
+    if not find_wordnet():
         raise MailimmuneError("The benchmarks need WordNet.", WORDNET_REMEDY)
-    return Lexicon(wordnet, cache_dir())
+    return open_lexicon()
 
 
 @cache

@@ -14,7 +14,9 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mailimmune.antigen.wordnet import find_wordnet
 from mailimmune.antigen.words import porter_stem
+from mailimmune.config.paths import cache_dir
 from mailimmune.errors import MailimmuneError
 
 if TYPE_CHECKING:
@@ -28,9 +30,9 @@ _MEMO_WORDS = 8192  # covers a mailbox's commonest words in about 1.5 MB a memo
 class Lexicon:
     """Takes lower-case words. Without WordNet, words have stems but no concepts or relatives."""
 
-    def __init__(self, wordnet: Path | None, cache_dir: Path) -> None:
+    def __init__(self, wordnet: Path | None, cache: Path) -> None:
         self._wordnet = wordnet
-        self._table = _table(wordnet, cache_dir) if wordnet else None
+        self._table = _table(wordnet, cache) if wordnet else None
         self._amended_stems: dict[str, str] = dict(
             self._table.execute("SELECT word, stem FROM stems") if self._table else ()
         )
@@ -61,10 +63,14 @@ class Lexicon:
         return Reader(self._wordnet)
 
 
-def _table(wordnet: Path, cache_dir: Path) -> sqlite3.Connection:
+def open_lexicon() -> Lexicon:
+    return Lexicon(find_wordnet(), cache_dir())
+
+
+def _table(wordnet: Path, cache: Path) -> sqlite3.Connection:
     nouns = (wordnet / "data.noun" if wordnet.is_dir() else wordnet).stat()
     source = f"{_FORMAT} {wordnet} {nouns.st_size} {nouns.st_mtime}"
-    path = cache_dir.absolute() / f"concepts-{blake2b(source.encode(), digest_size=8).hexdigest()}.sqlite"
+    path = cache.absolute() / f"concepts-{blake2b(source.encode(), digest_size=8).hexdigest()}.sqlite"
     if not _is_whole(path):
         _compile_once(wordnet, path)
     return _open(path)

@@ -4,9 +4,9 @@ import json
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -14,6 +14,8 @@ from mailimmune import durations
 from mailimmune.config.paths import config_dir, config_path, mailbox_names
 from mailimmune.errors import ConfigError
 from mailimmune.text import printable, shorten
+
+T = TypeVar("T")
 
 
 def resolve_name(name: str | None) -> str:
@@ -104,3 +106,10 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
                 bar = None
 
         yield advance
+
+
+def with_progress(label: str, items: Iterable[T], total: int) -> Iterator[T]:
+    with progress_bar(label) as advance:
+        for done, item in enumerate(items, 1):
+            advance(done, total)
+            yield item

@@ -1,22 +1,18 @@
 """Measure the sorter on mail that is already sorted."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from mailimmune.cli.common import echo_json, examples, json_option, progress_bar
-from mailimmune.cli.replaying import SAMPLE, Source, source_options
+from mailimmune.cli.common import echo_json, examples, json_option, progress_bar, with_progress
+from mailimmune.cli.replaying import SAMPLE, Source, replayed, source_options
 from mailimmune.errors import MailimmuneError
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.text import plural
-
-if TYPE_CHECKING:
-    from mailimmune.evaluation.user import Recorded
 
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
@@ -71,6 +67,7 @@ def evaluate(
     delay: int,
     corrects: float,
     reader: bool,
+    oracle: bool,
     decisions: Path | None,
     plot: Path | None,
     as_json: bool,
@@ -88,8 +85,7 @@ def evaluate(
         raise click.UsageError("The --reader never corrects anything; leave out --corrects.")
     if plot:
         _check_plot(plot)
-    source = Source(**options)
-    messages, settings = source.open()
+    messages, settings = Source(**options).open()
     if warm_up >= len(messages):
         raise click.UsageError(f"--warm-up {warm_up} leaves none of the {plural(len(messages), 'message')}.")
 
@@ -98,11 +94,7 @@ def evaluate(
     from mailimmune.evaluation.user import User
 
     user = User(delay=delay, corrects=corrects, reader=reader, seed=settings.seed)
-    outcomes = []
-    with progress_bar("Replaying") as advance:
-        for outcome in source.replay(messages, settings, user, _folders(messages)):
-            outcomes.append(outcome)
-            advance(len(outcomes), len(messages))
+    outcomes = list(with_progress("Replaying", replayed(messages, settings, user, oracle), len(messages)))
     figures = measure(outcomes[warm_up:])
     if decisions:
         with decisions.open("w", encoding="utf-8", newline="") as file:
@@ -134,7 +126,7 @@ def evaluate(
 )
 @click.option("--only", multiple=True, metavar="SETTING", help="Sweep just this setting; repeatable.")
 @json_option
-def tune(only: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def tune(only: tuple[str, ...], oracle: bool, as_json: bool, **options: Any) -> None:
     """Try other engine settings, and propose those that hold up.
 
     PATH and NAME are as for `evaluate`. Each setting is swept alone on the older mail. A value is proposed
@@ -142,7 +134,7 @@ def tune(only: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """
     source = Source(**options)
     messages, settings = source.open()
-    folders = _folders(messages)
+    folders = {message.folder for message in messages}
 
     from mailimmune.evaluation import tune as tuner
     from mailimmune.evaluation.metrics import Outcome
@@ -162,7 +154,7 @@ def tune(only: tuple[str, ...], as_json: bool, **options: Any) -> None:
         )
 
     def run(settings: EngineSettings, count: int) -> list[Outcome]:
-        return list(source.replay(messages[:count], settings, User(seed=settings.seed), folders))
+        return list(replayed(messages[:count], settings, User(seed=settings.seed), oracle))
 
     with progress_bar("Sweeping") as advance:
         tuning = tuner.tune(
@@ -172,10 +164,6 @@ def tune(only: tuple[str, ...], as_json: bool, **options: Any) -> None:
         echo_json({"engine": settings.name, **asdict(tuning)})
     else:
         click.echo("\n".join(tuner.tuning_lines(tuning, source.config, source.engine)))
-
-
-def _folders(messages: Sequence["Recorded"]) -> list[str]:
-    return sorted({message.folder for message in messages})
 
 
 def _check_plot(path: Path) -> None:

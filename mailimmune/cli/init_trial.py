@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mailimmune.cli.common import progress_bar
+from mailimmune.cli.common import progress_bar, with_progress
 from mailimmune.cli.owner import ask
 from mailimmune.cli.questions import Questions
-from mailimmune.cli.replaying import open_lexicon
+from mailimmune.cli.replaying import replayed
 from mailimmune.cli.steer import echo_proposals
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _SAMPLE = 2000  # enough to calibrate, and few enough to fetch while the user wa
 
 
 def try_on_recent_mail(config: "Config", questions: Questions, *, backtest: bool, accept: bool) -> None:
-    from mailimmune.operations.first_look import first_look
+    from mailimmune.operations.backlog import first_look
 
     click.echo()
     with progress_bar("Reading your recent mail") as advance:
@@ -33,23 +33,17 @@ def try_on_recent_mail(config: "Config", questions: Questions, *, backtest: bool
 
 def _show_backtest(config: "Config", messages: Sequence["Recorded"]) -> None:
     from mailimmune.evaluation.metrics import measure
-    from mailimmune.evaluation.replay import replay
     from mailimmune.evaluation.report import summary
     from mailimmune.evaluation.user import User
 
     click.echo("Backtest on your recent mail, starting from nothing:")
-    folders = sorted({message.folder for message in messages})
-    if len(folders) < 2:
+    if len({message.folder for message in messages}) < 2:
         click.echo(
             f"There is no sorted mail to test against yet. Drag what you do not care for into "
             f"{config.folders.later}, and it learns from that."
         )
         return
-    outcomes = []
-    with progress_bar("Replaying") as advance:
-        for outcome in replay(messages, config.engine, open_lexicon(), User(), folders=folders):
-            outcomes.append(outcome)
-            advance(len(outcomes), len(messages))
+    outcomes = list(with_progress("Replaying", replayed(messages, config.engine, User()), len(messages)))
     click.echo("\n".join(summary(measure(outcomes))))
 
 

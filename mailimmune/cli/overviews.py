@@ -97,7 +97,7 @@ def report(name: str, output: Path | None, as_json: bool) -> None:
 @json_option
 def inspect(name: str, folder: str | None, gene: str, limit: int, as_json: bool) -> None:
     """Show the cells and the gene library."""
-    from mailimmune.reports.repertoire import gather_repertoire
+    from mailimmune.reports.overview import gather_repertoire
 
     with learned(name) as (config, store, model):
         folder = "Later" if folder == config.folders.later else folder

@@ -4,11 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-import click
-
 from mailimmune.cli.common import progress_bar
 from mailimmune.config.paths import database_path
-from mailimmune.errors import MailimmuneError
 
 if TYPE_CHECKING:
     from mailimmune.config.schema import Config
@@ -33,13 +30,3 @@ def learned(name: str) -> Iterator[tuple["Config", "Store", "Model"]]:
     config = load_config(name)
     with visit_store(database_path(name)) as store:
         yield config, store, load_model(config, store)
-
-
-def confirm(question: str) -> None:
-    try:
-        agreed = click.confirm(question)
-    except click.Abort:
-        click.echo()
-        agreed = False
-    if not agreed:
-        raise MailimmuneError("Nothing was changed.", "Answer y, or add --yes, to go ahead.")

@@ -9,13 +9,12 @@ import click
 
 from mailimmune.antigen.wordnet import WORDNET_REMEDY, find_wordnet
 from mailimmune.cli.common import progress_bar, resolve_name
-from mailimmune.config.paths import cache_dir, config_path, mailbox_names
+from mailimmune.config.paths import config_path, mailbox_names
 from mailimmune.errors import MailimmuneError
 from mailimmune.immune.settings import EngineName, EngineSettings
 from mailimmune.policy.lessons import LATER
 
 if TYPE_CHECKING:
-    from mailimmune.antigen.lexicon import Lexicon
     from mailimmune.evaluation.metrics import Outcome
     from mailimmune.evaluation.user import Recorded, User
 
@@ -52,7 +51,6 @@ class Source:
     later: str | None
     skip: tuple[str, ...]
     limit: int | None
-    oracle: bool
 
     @property
     def config(self) -> str:
@@ -68,25 +66,13 @@ class Source:
         seed = settings.seed if self.seed is None else self.seed
         return recording, replace(settings, name=self.engine or settings.name, seed=seed)
 
-    def replay(
-        self, messages: Sequence["Recorded"], settings: EngineSettings, user: "User", folders: Sequence[str]
-    ) -> Iterator["Outcome"]:
-        from mailimmune.evaluation.oracle import oracle_replay, parsed
-
-        if self.oracle:
-            mail = parsed(messages, open_lexicon if settings.name == "default" else None)
-            return oracle_replay(mail, settings, open_lexicon(), user, folders=folders)
-        from mailimmune.evaluation.replay import replay
-
-        return replay(messages, settings, open_lexicon(), user, folders=folders)
-
     @property
     def _path(self) -> Path | None:
         return Path(self.place) if self.place and self.place not in mailbox_names() else None
 
     def _from_server(self) -> tuple[Sequence["Recorded"], EngineSettings]:
         from mailimmune.config.load import load_config
-        from mailimmune.operations.first_look import first_look
+        from mailimmune.operations.backlog import first_look
 
         if self.later or self.skip:
             raise click.UsageError("--later and --skip are for a PATH; a mailbox's config names its folders.")
@@ -127,7 +113,17 @@ class Source:
         return stored[-self.limit :] if self.limit else stored
 
 
-def open_lexicon() -> "Lexicon":
-    from mailimmune.antigen.lexicon import Lexicon
+def replayed(
+    messages: Sequence["Recorded"], settings: EngineSettings, user: "User", oracle: bool = False
+) -> Iterator["Outcome"]:
+    from mailimmune.antigen.lexicon import open_lexicon
 
-    return Lexicon(find_wordnet(), cache_dir())
+    folders = sorted({message.folder for message in messages})
+    if oracle:
+        from mailimmune.evaluation.oracle import oracle_replay, parsed
+
+        mail = parsed(messages, genes=settings.name == "default")
+        return oracle_replay(mail, settings, open_lexicon(), user, folders=folders)
+    from mailimmune.evaluation.replay import replay
+
+    return replay(messages, settings, open_lexicon(), user, folders=folders)

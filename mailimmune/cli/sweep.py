@@ -1,12 +1,14 @@
 """`sweep`: sort the mail that is already in the inbox."""
 
+from contextlib import suppress
 from dataclasses import asdict
 
 import click
 
 from mailimmune.batches import grouped
 from mailimmune.cli.common import echo_table, examples, name_argument, progress_bar
-from mailimmune.cli.owner import ask, confirm
+from mailimmune.cli.owner import ask
+from mailimmune.errors import MailimmuneError
 from mailimmune.text import plural, printable
 
 _SHOWN = 10
@@ -41,7 +43,9 @@ def sweep(name: str, limit: int, dry_run: bool, yes: bool) -> None:
             click.echo(f"  ... and {len(group) - _SHOWN:,} more; --dry-run lists them all")
     if dry_run or not moves:
         return
+    with suppress(click.Abort):  # no answer is a no
+        yes = yes or click.confirm(f"\nMove {plural(len(moves), 'message')}?")
     if not yes:
-        confirm(f"\nMove {plural(len(moves), 'message')}?")
+        raise MailimmuneError("Nothing was changed.", "Answer y, or add --yes, to go ahead.")
     moved = ask(name, "sweep", verdicts=[asdict(verdict) for verdict, _ in moves])
     click.echo(f"Moved {plural(moved, 'message')}. To take that back: mailimmune undo {name} --since 10m")

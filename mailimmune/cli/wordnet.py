@@ -2,8 +2,8 @@
 
 import click
 
+from mailimmune.antigen.wordnet import install_wordnet
 from mailimmune.cli.common import examples
-from mailimmune.config.paths import cache_dir
 
 
 @click.command(epilog=examples("mailimmune wordnet"))
@@ -16,9 +16,8 @@ def wordnet() -> None:
 
 
 def prepare_wordnet() -> None:
-    from mailimmune.antigen.lexicon import Lexicon
-    from mailimmune.antigen.wordnet import install_wordnet
+    from mailimmune.antigen.lexicon import open_lexicon
 
     source = install_wordnet()
-    Lexicon(source, cache_dir())
+    open_lexicon()
     click.echo(f"WordNet is ready, from {source}.")

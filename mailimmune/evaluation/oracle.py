@@ -6,13 +6,13 @@ No mailbox gives the daemon such lessons, so this measures the model alone.
 import multiprocessing
 import signal
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from random import Random
 
 from mailimmune.antigen.genes import with_genes
-from mailimmune.antigen.lexicon import Lexicon
+from mailimmune.antigen.lexicon import Lexicon, open_lexicon
 from mailimmune.batches import batched
 from mailimmune.errors import MailimmuneError
 from mailimmune.evaluation.metrics import Outcome, outcome_of, topics_among
@@ -27,7 +27,6 @@ from mailimmune.policy.lessons import INBOX, LATER, Assessment, Evidence, Lesson
 BATCH = 200  # messages parsed ahead of the replay
 
 Parsed = tuple[str, Mail | None]  # the true folder, and the mail unless it is past a limit
-OpenLexicon = Callable[[], Lexicon]  # a Lexicon itself cannot be sent to another process
 
 
 def oracle_replay(
@@ -71,16 +70,16 @@ def oracle_lesson(user: User, folder: str, moved_to: str | None, chance: Random)
     )
 
 
-def parsed(messages: Sequence[Recorded], genes_by: OpenLexicon | None = None) -> Iterator[Parsed]:
+def parsed(messages: Sequence[Recorded], genes: bool = False) -> Iterator[Parsed]:
     """Messages are read as their turn comes: by a second process, when there are enough to repay one.
 
-    With `genes_by` the reader also makes the default engine's genes, which is half the work of a replay.
+    With `genes` the reader also makes the default engine's genes, which is half the work of a replay.
     """
-    return (_read_ahead if len(messages) > 2 * BATCH else _read)(messages, genes_by)
+    return (_read_ahead if len(messages) > 2 * BATCH else _read)(messages, genes)
 
 
-def _read(messages: Sequence[Recorded], genes_by: OpenLexicon | None) -> Iterator[Parsed]:
-    lexicon = genes_by() if genes_by else None
+def _read(messages: Sequence[Recorded], genes: bool) -> Iterator[Parsed]:
+    lexicon = open_lexicon() if genes else None
     for message in messages:
         try:
             mail = parse(message.read())
@@ -90,9 +89,9 @@ def _read(messages: Sequence[Recorded], genes_by: OpenLexicon | None) -> Iterato
             yield message.folder, with_genes(mail, lexicon) if lexicon else mail
 
 
-def _read_ahead(messages: Sequence[Recorded], genes_by: OpenLexicon | None) -> Iterator[Parsed]:
+def _read_ahead(messages: Sequence[Recorded], genes: bool) -> Iterator[Parsed]:
     receiver, sender = multiprocessing.Pipe(duplex=False)
-    reader = multiprocessing.Process(target=_send, args=(messages, genes_by, receiver, sender), daemon=True)
+    reader = multiprocessing.Process(target=_send, args=(messages, genes, receiver, sender), daemon=True)
     reader.start()
     sender.close()
     try:
@@ -109,15 +108,13 @@ def _read_ahead(messages: Sequence[Recorded], genes_by: OpenLexicon | None) -> I
         reader.join()
 
 
-def _send(
-    messages: Sequence[Recorded], genes_by: OpenLexicon | None, receiver: Connection, sender: Connection
-) -> None:
+def _send(messages: Sequence[Recorded], genes: bool, receiver: Connection, sender: Connection) -> None:
     # However the replay ends, even by Ctrl-C, the closed pipe then ends this process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     receiver.close()
     with suppress(BrokenPipeError):
         try:
-            for batch in batched(_read(messages, genes_by), BATCH):
+            for batch in batched(_read(messages, genes), BATCH):
                 sender.send(batch)
         except MailimmuneError as error:
             sender.send(error)

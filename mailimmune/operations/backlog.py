@@ -1,24 +1,39 @@
-"""Judge mail that is already in the inbox. It works on a copy of the state, and only reads the server."""
+"""Judge mail that is already there. It works on a copy of the state, and only reads the server."""
 
 import time
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
 from mailimmune.batches import batched
 from mailimmune.config.paths import database_path
 from mailimmune.config.schema import Config
-from mailimmune.operations.first_look import read_only_sync
+from mailimmune.evaluation.user import Downloaded
+from mailimmune.imap.client import connect
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.layout import Role
-from mailimmune.policy.lessons import INBOX, Evidence
+from mailimmune.policy.lessons import INBOX, LATER, Evidence
+from mailimmune.reports.digest import Proposal, proposals
+from mailimmune.store.database import scratch_store
 from mailimmune.store.records import Message, Outcome, Verdict
 from mailimmune.sync import history
 from mailimmune.sync.decide import Decider
-from mailimmune.sync.fetch import fetch_mail
-from mailimmune.sync.learner import load_model
+from mailimmune.sync.fetch import fetch_bytes, fetch_mail, parse_all
+from mailimmune.sync.learner import Learner, load_model
 from mailimmune.sync.round import Sync
 
 _FOLDS = 5
 _UNREAD_RANKED = 500
+
+
+@contextmanager
+def _read_only_sync(
+    config: Config, state: Path | None, progress: history.Progress = history.no_progress
+) -> Iterator[Sync]:
+    """On a copy of the state, or on none."""
+    with scratch_store(state) as store, closing(connect(config)) as mailbox:
+        yield Sync(config, mailbox, Learner(config, store), read_only=True, progress=progress)
 
 
 def plan_sweep(
@@ -26,7 +41,7 @@ def plan_sweep(
 ) -> tuple[int, list[tuple[Verdict, Message]]]:
     """How many messages were judged, and the moves that a sweep would make."""
     # Not caught up: the ids of mail found now would differ from those that the owner gives it.
-    with read_only_sync(config, database_path(config.name)) as sync:
+    with _read_only_sync(config, database_path(config.name)) as sync:
         newest = sync.store.messages.get(
             place.message for place in sync.store.placements.newest(INBOX, limit)
         )
@@ -61,7 +76,7 @@ def _judge(sync: Sync, fold: list[Message], backlog: list[Message]) -> Iterator[
 
 def rank_unread(config: Config, progress: history.Progress) -> list[tuple[float, Message]]:
     """The newest unread mail of the inbox, the topics and Later, the most interesting first."""
-    with read_only_sync(config, database_path(config.name), progress) as sync:
+    with _read_only_sync(config, database_path(config.name), progress) as sync:
         sync.catch_up()
         folders = sync.layout.folders(Role.INBOX, Role.TOPIC, Role.LATER)
         unread = {
@@ -74,3 +89,30 @@ def rank_unread(config: Config, progress: history.Progress) -> list[tuple[float,
             message.name(mail[message.id].envelope, time.time())
             ranked.append((-sync.learner.model.assess(mail[message.id]).habit_score, message))
         return sorted(ranked, key=lambda entry: (Flags.FLAGGED not in unread[entry[1].id].flags, -entry[0]))
+
+
+@dataclass(frozen=True)
+class FirstLook:
+    sample: list[Downloaded]  # in the order of its lessons; archived mail counts as the inbox's
+    suggestions: list[Proposal]
+
+
+def first_look(config: Config, limit: int, progress: history.Progress, *, suggest: bool) -> FirstLook:
+    """The mail that a first start would learn from, and what it would then suggest setting aside."""
+    with _read_only_sync(config, None) as sync:
+        sync.scanner.scan_all()
+        store, layout, sample = sync.store, sync.layout, []
+        history.choose_sample(store, sync.backfill, layout, time.time(), limit)
+        chosen = store.messages.sampled()
+        for number, batch in enumerate(batched(chosen, history.BATCH)):
+            progress(number * history.BATCH, len(chosen))
+            raws = dict(fetch_bytes(sync.mailbox, store.placements.homes(batch)))
+            for message in batch:
+                role = layout.role(message.home)
+                folder = LATER if role is Role.LATER else str(message.home) if role is Role.TOPIC else INBOX
+                if role is not Role.TRASH and message.id in raws:
+                    sample.append(Downloaded(folder, message.arrived, raws[message.id]))
+            if suggest:
+                history.teach_batch(sync.learner, batch, parse_all(raws.items()).mail, layout, time.time())
+        progress(len(chosen), len(chosen))
+        return FirstLook(sample, proposals(sync.learner.model.suggestions(), store))

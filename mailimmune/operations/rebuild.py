@@ -14,9 +14,8 @@ from mailimmune.imap.client import connect
 from mailimmune.operations import actions
 from mailimmune.policy.feedback import BY_HAND
 from mailimmune.store.controls import Fact
-from mailimmune.store.database import scratch_store, visit_store
+from mailimmune.store.database import TooNewError, scratch_store, visit_store
 from mailimmune.store.records import Message, Tally
-from mailimmune.store.versions import TooNewError
 from mailimmune.sync import history
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.round import Sync

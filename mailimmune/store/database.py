@@ -1,8 +1,9 @@
-"""Open the database, and run transactions on it."""
+"""Open the database, migrate it, and run transactions on it."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from importlib.resources import files
 from pathlib import Path
 
 from sqlalchemy import Connection, StaticPool, create_engine, event
@@ -13,17 +14,19 @@ from mailimmune.errors import MailimmuneError, StateError
 from mailimmune.store import records
 from mailimmune.store.activity import Journal, Tallies, Verdicts
 from mailimmune.store.controls import Facts, Request, Requests
-from mailimmune.store.index import Folders, Messages, Placements
+from mailimmune.store.index import Folders, Messages, Placements, Relations
 from mailimmune.store.learned import Learned
-from mailimmune.store.relations import Relations
 from mailimmune.store.tables import SCHEMA_VERSION
-from mailimmune.store.versions import stored_version, upgrade
 
 _LOCK_WAIT_SECONDS = 60
 
 
 class NoStateError(MailimmuneError):
     """The mailbox has never run."""
+
+
+class TooNewError(StateError):
+    """A later release wrote the database."""
 
 
 class Store:
@@ -188,3 +191,26 @@ def _damaged(path: Path, finding: str) -> StateError:
         f"The database {path} is damaged: {finding}.",
         f"Your mail is untouched. Run `mailimmune rebuild {path.parent.name}` to learn it again.",
     )
+
+
+def stored_version(connection: Connection, path: Path) -> str | None:
+    """None for an empty database."""
+    if not connection.exec_driver_sql("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").first():
+        return None
+    version: str | None = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    if version and not (version.isdigit() and version <= SCHEMA_VERSION):
+        raise TooNewError(
+            f"{path} was written by a newer version of mailimmune, and has been left as it is.",
+            "Upgrade mailimmune, or put back the copy that was made before that upgrade.",
+        )
+    return version
+
+
+def upgrade(connection: Connection) -> None:
+    # Alembic takes a quarter of a second to import, and most starts have no use for it.
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(files("mailimmune.migrations")).replace("%", "%%"))
+    command.upgrade(config, "head")

@@ -1,9 +1,11 @@
-"""Our picture of the mailbox: its folders, its messages, and which message sits where."""
+"""Our picture of the mailbox: its folders, its messages, which sits where, and whom the user writes to."""
 
 import json
 from collections.abc import Collection, Iterable, Sequence
+from enum import StrEnum
 
-from sqlalchemy import ColumnElement, bindparam, exists, func, insert, or_, select, text, true, update
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, or_, select, text, true, update
+from sqlalchemy.dialects.sqlite import insert
 
 from mailimmune.batches import grouped
 from mailimmune.policy.flags import Flags
@@ -11,7 +13,7 @@ from mailimmune.policy.lessons import INBOX, Evidence
 from mailimmune.store import tables
 from mailimmune.store.records import Folder, Message, Placement, key_of
 from mailimmune.store.rows import LISTED, Rows, delete_among
-from mailimmune.store.tables import folders, messages, placements
+from mailimmune.store.tables import folders, messages, placements, relations
 
 _FOLDERS = select(folders)
 _IN_FOLDER = placements.c.folder == bindparam("folder")
@@ -24,6 +26,9 @@ _UNSORTED = (
 )
 _AT_REST = messages.c.id.not_in(select(tables.journal.c.message))
 _CHANGED = select(messages).where(messages.c.changed == true(), _AT_REST).order_by(messages.c.id)
+
+
+_RELATIONS_OF = select(relations).where(relations.c.key.in_(LISTED))
 
 
 class Folders(Rows[Folder]):
@@ -201,3 +206,37 @@ class Messages(Rows[Message]):
 def mentions(words: str) -> ColumnElement[bool]:
     searched = func.casefold(messages.c.sender + "\n" + messages.c.subject)
     return func.instr(searched, words.casefold()) > 0
+
+
+class Relation(StrEnum):
+    OWN_ADDRESS = "own"
+    OWN_MESSAGE = "sent"
+    WRITTEN_TO = "to"
+    SET_ASIDE = "aside"
+    RESCUED = "rescued"
+
+
+class Relations:
+    """Whom the user writes to, and in which threads: what the safeguards rest on."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def note(self, entries: Iterable[tuple[str, Relation, float]]) -> None:
+        values = [
+            {"key": key_of(text), "relation": kind, "time": time} for text, kind, time in entries if text
+        ]
+        if values:
+            statement = insert(relations)
+            latest = {"time": func.max(relations.c.time, statement.excluded.time)}
+            self._connection.execute(statement.on_conflict_do_update(set_=latest), values)
+
+    def of(self, texts: Iterable[str]) -> dict[tuple[str, Relation], float]:
+        """When each address or Message-ID last stood in each relation."""
+        by_key = {key_of(text): text for text in texts}
+        rows = self._connection.execute(_RELATIONS_OF, {"listed": json.dumps(list(by_key))})
+        return {(by_key[key], Relation(kind)): time for key, kind, time in rows}
+
+    def forget_drags(self, address: str) -> None:
+        drags = relations.c.relation.in_((Relation.SET_ASIDE, Relation.RESCUED))
+        self._connection.execute(relations.delete().where(relations.c.key == key_of(address), drags))

@@ -12,8 +12,8 @@ from mailimmune.policy.flags import Flags
 from mailimmune.policy.layout import Layout
 from mailimmune.policy.lessons import INBOX
 from mailimmune.store.database import Store
+from mailimmune.store.index import Relation
 from mailimmune.store.records import Message, Outcome, Placement, Verdict
-from mailimmune.store.relations import Relation
 from mailimmune.sync.fetch import Fetched
 
 log = logging.getLogger(__name__)

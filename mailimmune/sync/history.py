@@ -14,8 +14,8 @@ from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX, Evidence, Lesson
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
+from mailimmune.store.index import Relation
 from mailimmune.store.records import Message, State
-from mailimmune.store.relations import Relation
 from mailimmune.sync.backfill import Backfill
 from mailimmune.sync.fetch import fetch_mail
 from mailimmune.sync.learn import reading_pace

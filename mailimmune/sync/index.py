@@ -14,8 +14,8 @@ from mailimmune.policy.flags import Flags, is_engaged
 from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX
 from mailimmune.store.database import Store
+from mailimmune.store.index import Relation
 from mailimmune.store.records import Message, Outcome, Placement
-from mailimmune.store.relations import Relation
 from mailimmune.sync.changes import Changes
 
 # Unknown mail dated this long before our last scan was restored or imported, not delivered.

@@ -14,8 +14,8 @@ from mailimmune.policy.flags import Flags, is_engaged
 from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX, Evidence, Lesson
 from mailimmune.store.database import Store
+from mailimmune.store.index import Relation
 from mailimmune.store.records import Message, Outcome, Placement, State
-from mailimmune.store.relations import Relation
 from mailimmune.sync.fetch import fetch_mail
 from mailimmune.sync.learner import Learner
 from mailimmune.text import plural

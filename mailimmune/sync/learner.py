@@ -4,9 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from mailimmune.antigen.lexicon import Lexicon
-from mailimmune.antigen.wordnet import find_wordnet
-from mailimmune.config.paths import cache_dir
+from mailimmune.antigen.lexicon import Lexicon, open_lexicon
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError
 from mailimmune.mail.message import Mail
@@ -28,8 +26,7 @@ def load_model(config: Config, store: Store, lexicon: Lexicon | None = None) -> 
             f"engine.name is {config.engine.name!r}, but this mailbox was learned by {learned_by!r}.",
             f"Change it back, or run `mailimmune rebuild {config.name}`.",
         )
-    lexicon = lexicon or Lexicon(find_wordnet(), cache_dir())
-    return Model(config.engine, lexicon, config.folders.topics, store.learned.load())
+    return Model(config.engine, lexicon or open_lexicon(), config.folders.topics, store.learned.load())
 
 
 class Learner:

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from imapclient import SEEN
 
-from mailimmune.cli.replaying import open_lexicon
+from mailimmune.antigen.lexicon import open_lexicon
 from mailimmune.demo.letters import Letters
 from mailimmune.durations import DAY, HOUR
 from mailimmune.evaluation.oracle import oracle_lesson, oracle_replay, parsed

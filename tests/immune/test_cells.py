@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mailimmune.immune.adaptive.cells import Cell, Repertoire
-from mailimmune.immune.adaptive.doses import topic_doses
 from mailimmune.immune.adaptive.library import UNKNOWN, GeneLibrary
+from mailimmune.immune.adaptive.selection import topic_doses
 from tests.model.pupil import Pupil
 
 

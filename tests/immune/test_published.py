@@ -7,7 +7,7 @@ from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.demo.letters import Letters
 from mailimmune.immune.engine import INBOX, LATER, State, Stimulus
 from mailimmune.immune.published.aisec import TRAINING_MESSAGES
-from mailimmune.immune.published.profile import Profile
+from mailimmune.immune.published.proaddcs import Profile
 from mailimmune.immune.published.transformations import transform, two_part_receptor
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.mail.message import Envelope, Mail

@@ -11,7 +11,7 @@ from sqlalchemy import create_engine
 
 from mailimmune.config.paths import database_path, state_dir
 from mailimmune.policy.lessons import Evidence
-from mailimmune.store import database, tables, versions
+from mailimmune.store import database, tables
 from mailimmune.store.database import open_store
 
 
@@ -29,7 +29,7 @@ def rescue(scene):
 
 def test_the_migrations_build_the_schema_that_the_code_uses():
     with create_engine("sqlite://").begin() as connection:
-        versions.upgrade(connection)
+        database.upgrade(connection)
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == tables.SCHEMA_VERSION
         assert compare_metadata(context, tables.metadata) == []

@@ -11,11 +11,11 @@ from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.immune.adaptive import selection
 from mailimmune.immune.adaptive.binding import Binding, weigh
 from mailimmune.immune.adaptive.cells import Cell
-from mailimmune.immune.adaptive.doses import interest_dose, is_needed, topic_doses
 from mailimmune.immune.adaptive.explanation import explain, strongest_genes
 from mailimmune.immune.adaptive.germline import Germline
 from mailimmune.immune.adaptive.library import UNKNOWN, GeneLibrary, Genes
 from mailimmune.immune.adaptive.population import HABIT, TAUGHT, Population, Traits, traits_of
+from mailimmune.immune.adaptive.selection import interest_dose, is_needed, topic_doses
 from mailimmune.immune.engine import INBOX, Explanation, Response, State, Stimulus
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.mail.message import Mail

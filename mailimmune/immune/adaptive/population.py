@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mailimmune.immune.adaptive.cells import Cell, Repertoire
-from mailimmune.immune.adaptive.doses import RIVALS
 from mailimmune.immune.adaptive.library import Weights
 from mailimmune.immune.engine import INBOX, State
 from mailimmune.immune.settings import EngineSettings
 
 TAUGHT, HABIT = 0, 1  # the two concentrations of interest: without and with mail that was merely ignored
 
+RIVALS = 5  # the topics that a cell can push down
 NAIVE_AGEING = 3  # how many times faster an unconfirmed cell fades
 FADED = 0.01  # a cell with less effect than this dies
 MEMORY_WORTH = 2  # in a full population, a memory cell beats a naive one up to this much stronger

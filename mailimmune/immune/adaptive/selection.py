@@ -1,4 +1,6 @@
-"""Clonal selection: what one lesson does to the cells that bound its message."""
+"""Clonal selection: what one lesson does to the cells that bound its message, and the dose of its own."""
+
+from heapq import nlargest
 
 import numpy as np
 
@@ -6,7 +8,7 @@ from mailimmune.antigen.genes import sender_gene
 from mailimmune.immune.adaptive.binding import Binding
 from mailimmune.immune.adaptive.cells import Cell
 from mailimmune.immune.adaptive.library import Genes, Weights
-from mailimmune.immune.adaptive.population import TAUGHT, Blow, Population
+from mailimmune.immune.adaptive.population import RIVALS, TAUGHT, Blow, Population
 from mailimmune.immune.engine import INBOX, LATER, Stimulus
 
 # Affinities: of two shops' offers, of one sender's mail, of one newsletter's issues, and of a repeat.
@@ -19,6 +21,9 @@ SURE = 0.5  # an interest response beyond this was no near miss
 RECEPTOR_GENES = 200  # bounds a cell's memory; lighter genes add nothing measurable
 MOST_SUPPRESSED = 60  # bounds the rows that one lesson rewrites
 LEAST_VIGOUR = 0.05  # above 0, so that suppression can be undone
+
+# A lesson this close to the full margin is known already. Halves the population at no cost in accuracy.
+SLACK = 0.2
 
 
 def home(stimulus: Stimulus) -> str:
@@ -102,3 +107,31 @@ def _contradicts(stimulus: Stimulus, folder: str) -> bool:
     if folder == LATER:
         return stimulus.wanted is True
     return stimulus.wanted is False or stimulus.topic not in (None, folder)
+
+
+def interest_dose(response: float, wanted: bool, overshoot: float, cap: float) -> float:
+    """What restores a margin of 1, and no more than the cap. Positive for Later, negative for wanted."""
+    side = -1 if wanted else 1
+    return side * min(max(1 - side * response, 0) * overshoot, cap)
+
+
+def is_needed(interest: list[float], topics: dict[str, float], overshoot: float, cap: float) -> bool:
+    """Whether these doses are worth a cell. A weak lesson's are once they reach its cap."""
+    topic_lack = 2 * max(topics.values(), default=0)  # the topic gains half, and its rivals lose half
+    return max(overshoot * topic_lack, *map(abs, interest)) >= min(SLACK * overshoot, cap)
+
+
+def topic_doses(responses: dict[str, float], topic: str, cap: float) -> dict[str, float]:
+    """The nearest rivals are pushed down to one level, and the topic gains what they lose."""
+    lacks: dict[str, float] = {}
+    gain = 0.0
+    for rival in nlargest(RIVALS, filter(topic.__ne__, responses), key=responses.__getitem__):
+        lack = 1 - responses[topic] + responses[rival]
+        if lack <= gain:
+            break
+        lacks[rival] = lack
+        gain = sum(lacks.values()) / (len(lacks) + 1)
+    if not lacks:
+        return {}
+    scale = min(1, cap / gain)
+    return {topic: scale * gain} | {rival: scale * (gain - lack) for rival, lack in lacks.items()}

@@ -25,6 +25,10 @@ KEYWORDS = 10
 # and extended AISEC's MCC on the Enron mailboxes falls from about 0.4 to 0.1.
 STOP_WORD_SHARE, FEWEST_FOR_STOP_WORD = 0.25, 3
 
+# A ranking has no cut-off. A best guess needs one: midway between the ratings of the last
+# hundred or so wanted and unwanted messages.
+RATING_MEMORY = 100
+
 
 class PublishedEngine(ABC):
     def __init__(self, settings: EngineSettings, lexicon: Lexicon, saved: State) -> None:
@@ -150,3 +154,32 @@ def best(slots: Slots, affinities: Weights, count: int = 1) -> Slots:
 def message_words(mail: Mail) -> Counter[str]:
     """The words of the subject, the sender and the body."""
     return Counter(words(f"{mail.envelope.subject} {mail.envelope.sender} {mail.text}"))
+
+
+class Ranker(PublishedEngine):
+    """Ranks mail by interest. Its cells recognise wanted mail, and it knows no topics."""
+
+    def respond(self, mail: Mail, topics: Sequence[str]) -> Response:
+        usual = self._progress.get("usual_ratings", {})
+        cut_off = sum(mean for mean, _ in usual.values()) / 2 if "unwanted" in usual else 0.0
+        return Response(cut_off - self._rating(self._antigen(mail)))
+
+    def _adapt(self, origin: int, mail: Mail, stimulus: Stimulus) -> None:
+        antigen = self._antigen(mail)
+        wanted = False if stimulus.ignored else stimulus.wanted  # both papers learn from what goes unread
+        if wanted is None or not antigen:
+            return
+        usual = self._progress.setdefault("usual_ratings", {})
+        side = "wanted" if wanted else "unwanted"
+        mean, count = usual.get(side, (0.0, 0))
+        count = min(count + 1, RATING_MEMORY)
+        usual[side] = (mean + (self._rating(antigen) - mean) / count, count)
+        self._population.library.observe(list(antigen))
+        self._feed_back(origin, mail, wanted)
+
+    @abstractmethod
+    def _rating(self, antigen: Collection[str]) -> float:
+        """From 0 to 1, rising with interest."""
+
+    @abstractmethod
+    def _feed_back(self, origin: int, mail: Mail, wanted: bool) -> None: ...

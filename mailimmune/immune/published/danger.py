@@ -7,8 +7,7 @@ import numpy as np
 
 from mailimmune.immune.adaptive.library import Weights
 from mailimmune.immune.engine import INBOX
-from mailimmune.immune.published.base import KEYWORDS, best, message_words
-from mailimmune.immune.published.ranker import Ranker
+from mailimmune.immune.published.base import KEYWORDS, Ranker, best, message_words
 from mailimmune.mail.message import Mail
 
 CLONED_CELLS = 7  # the paper's cFB

@@ -1,7 +1,8 @@
 """ProAdDCS, profile adaptation through dynamic clonal selection: chapter 6 of Mohd Azmi's thesis."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from math import sqrt
 
 import numpy as np
@@ -9,9 +10,7 @@ import numpy as np
 from mailimmune.antigen.words import words
 from mailimmune.immune.adaptive.library import Weights
 from mailimmune.immune.engine import INBOX
-from mailimmune.immune.published.base import best
-from mailimmune.immune.published.profile import Profile
-from mailimmune.immune.published.ranker import Ranker
+from mailimmune.immune.published.base import Ranker, best
 from mailimmune.immune.published.transformations import OPERATIONS, transform, two_part_receptor
 from mailimmune.mail.message import Mail
 
@@ -22,6 +21,60 @@ CLONE_RATE = 10  # kclo: a relevant message holds about a fifth of a cell's term
 CLONE_OFFSET = 1  # kct
 STIMULATION = 30  # Kstim
 CROWD = 20  # cells on one message, above which all are suppressed
+
+
+SAMPLE = 20  # relevant messages that make a sample "statistically important"
+PROFILE_TERMS = 500  # section 6.3.3
+# Until the library has seen this many messages it is no general collection, and would cancel every weight.
+SMALLEST_COLLECTION = 100
+
+
+@dataclass(slots=True)
+class Profile:
+    """Weighted terms (Equations 6.3 and 6.8 to 6.11). Its fields are plain JSON, and are changed in place."""
+
+    weights: dict[str, float] = field(default_factory=dict)
+    first_weights: dict[str, float] = field(default_factory=dict)
+    sample: list[tuple[int, list[str]]] = field(default_factory=list)  # the latest relevant messages' terms
+
+    def withdraw(self, origin: int) -> None:
+        self.sample[:] = [entry for entry in self.sample if entry[0] != origin]
+
+    def strongest(self, count: int) -> list[str]:
+        return sorted(self.weights, key=lambda term: (-self.weights[term], term))[:count]
+
+    def adapt(self, origin: int, holders: Mapping[str, int], collection: int, relevant: bool) -> None:
+        """Take in one message. `holders` says, for each of its terms, how many of `collection` had it."""
+        if relevant:
+            self.sample[:] = [*self.sample[1 - SAMPLE :], (origin, sorted(holders))]
+        extracted = self._relative_frequencies(holders, max(collection, SMALLEST_COLLECTION))
+        sign = 1 if relevant else -1
+        known = [term for term in extracted if term in self.weights]
+        new = [term for term in extracted if term not in self.weights] if relevant else []
+        for term in known:
+            self.weights[term] += sign * extracted[term]
+        self._take_evenly(sign * sum(extracted[term] for term in known))
+        purged = self._purge([term for term, weight in self.weights.items() if weight <= 0])
+        for term in new:
+            self.weights[term] = self.first_weights[term] = extracted[term]
+        self._take_evenly(purged)
+        self._purge(self.strongest(len(self.weights))[PROFILE_TERMS:])
+
+    def _relative_frequencies(self, holders: Mapping[str, int], collection: int) -> dict[str, float]:
+        """RelDF: how much commoner a term is in relevant mail than in all mail, for those that are."""
+        relevant = Counter(term for _, terms in self.sample for term in terms)
+        weights = {term: relevant[term] / SAMPLE - held / collection for term, held in holders.items()}
+        return {term: weight for term, weight in weights.items() if weight > 0}
+
+    def _take_evenly(self, amount: float) -> None:
+        for term in self.weights:
+            self.weights[term] -= amount / len(self.weights)
+
+    def _purge(self, terms: list[str]) -> float:
+        """Remove the terms, and return the weight that they first brought."""
+        for term in terms:
+            del self.weights[term]
+        return sum(self.first_weights.pop(term) for term in terms)
 
 
 class Proaddcs(Ranker):
