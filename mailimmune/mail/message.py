@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Envelope:
-    """What a few stable headers say. Addresses are lower case; ids have no angle brackets."""
+    """What a few stable headers say. Addresses are canonical; ids have no angle brackets."""
 
     fingerprint: str
     message_id: str = ""
@@ -15,6 +15,8 @@ class Envelope:
     list_id: str = ""
     recipients: tuple[str, ...] = ()
     references: tuple[str, ...] = ()
+    forged: bool = False  # a receiving server says that it failed authentication for its From domain
+    automatic: bool = False  # it says that no person wrote it: an out-of-office reply, a bounce, a report
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from email.header import decode_header
 from email.message import Message
 from email.parser import BytesParser
 from email.policy import Compat32
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 from typing import Any, cast
 
@@ -75,7 +75,8 @@ class Part(Message):
             return cast(bytes, self.get_payload(decode=True))
         return data
 
-    def charset(self) -> str:
+    @cached_property
+    def charset_label(self) -> str:
         try:
             return self.get_content_charset("")
         except (TypeError, ValueError):
@@ -127,6 +128,11 @@ def decode_words(value: str) -> str:
     if "=?" in value:
         value = _ENCODED_WORDS.sub(_decoded, value[:_LONGEST_DECODED])
     return " ".join(canonical(value).split())
+
+
+def without_encoded_words(value: str) -> str:
+    """They may hold what looks like an address, and never count as one."""
+    return _ENCODED_WORDS.sub(lambda words: words[0] if value.startswith("@", words.end()) else " ", value)
 
 
 def _decoded(words: re.Match[str]) -> str:

@@ -27,7 +27,7 @@ def parse(raw: bytes) -> Mail:
     message = read_message(raw)
     contents = _Contents(cut_part=[*message.walk()][-1] if is_cut else None)
     text = contents.text_of(message) or "\n".join(contents.attached_texts)
-    charset = message.charset()
+    charset = message.charset_label
     return Mail(
         envelope=envelope_of(message),
         headers=tuple(
@@ -86,7 +86,7 @@ class _Contents:
         # Half a character at the end would discredit the label for the whole text.
         if part is self._cut_part and (last := _LAST_WORD_OR_CHARACTER.search(data, len(data) - 1000)):
             data = data[: last.start()]
-        source = to_text(data, part.charset(), is_html=is_html)
+        source = to_text(data, part.charset_label, is_html=is_html)
         text = visible_text(source) if is_html else source.replace("\r\n", "\n").replace("\r", "\n")
         text = canonical(text).strip()[:MAX_TEXT]
         self.link_hosts += link_hosts(source if is_html else text)
