@@ -12,7 +12,7 @@ _LONGEST_VALUE = 80
 _UNEXPRESSED_HEADER = re.compile(
     r"date|time|expires|reply-by"
     r"|spam|junk|bogo|crm114|scan|virus|score|verdict|scl$|pyzor|razor|dcc|filter|classif|phish|x-ms-exchange"
-    r"|status|keywords|label|folder|^x-uid|^x-mozilla|^x-evolution"
+    r"|status|keywords|label|folder|^x-t?uid|^x-mozilla|^x-evolution|^x-(offline)?imap|^x-account-key"
     r"|signature|^arc-|^autocrypt|^x-gm-|^x-google-smtp|^x-received|^thread-|message-id"
     r"|^(x-)?(subject|from|to|b?cc|references|in-reply-to|received)$"
 )

@@ -1,155 +1,145 @@
-"""Mail stored on disk, as mbox files or a Maildir tree, in order of arrival."""
+"""Mail on disk, however a mail program laid it out: each message's folder, in order of arrival."""
 
-import mailbox
-import os
+import csv
 import re
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import mktime_tz, parsedate_tz
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from mailimmune.errors import MailimmuneError
-from mailimmune.mail.limits import FETCH_BYTES
-from mailimmune.mail.mime import read_headers
+from mailimmune.evaluation.formats import (
+    Stored,
+    eml_messages,
+    is_mbox,
+    maildir_messages,
+    mbox_messages,
+    unreadable,
+)
+from mailimmune.mail.mime import header_text, read_headers
 from mailimmune.policy.lessons import INBOX, LATER
+
+__all__ = ["Stored", "stored_mail"]
 
 # Nobody receives 50 messages in 30 seconds: such times were left by a copy, an export or a first sync.
 BURST_MESSAGES, BURST_SECONDS = 50, 30
 MAILDIR_PARTS = ("cur", "new", "tmp")
 
-_UNREADABLE_REMEDY = "Check its permissions, and that no other program is changing the mail meanwhile."
-_HEADER = re.compile(rb"[!-9;-~]+:(?!//)|>From ")
+_HEADER_BYTES = 16 * 1024
 _SHIFTED = re.compile(r"&([A-Za-z0-9+,]{3,})?-")
-_QUOTED_FROM = re.compile(rb"\n>(>*From )")
-
-
-@dataclass(slots=True)
-class Stored:
-    """Where one message lies. Only these are held in memory, never the mail."""
-
-    folder: str
-    arrived: float | None
-    open: Callable[[], Any]  # the binary file that holds it
-    start: int
-    size: int
-
-    def read(self, limit: int = FETCH_BYTES) -> bytes:
-        try:
-            with self.open() as file:
-                file.seek(self.start)
-                raw = file.read(min(self.size, limit))
-        except OSError as error:
-            raise _unreadable(error) from error
-        except KeyError as error:
-            raise MailimmuneError(f"The message {error} has left its Maildir.", _UNREADABLE_REMEDY) from error
-        return _QUOTED_FROM.sub(rb"\n\1", raw) if self.start else raw
+# Thunderbird's "expunged" and "deleted on the server" bits, and the flag of mutt and Dovecot.
+_DELETED = re.compile(
+    rb"\nX-(?i:Mozilla-Status: \w{3}[89a-f]|Mozilla-Status2: \w\w[2367abef]\w{5}|Status: [RAFT]*D[RAFT]*)\s"
+)
+_EMPTY_LINE = re.compile(rb"\n\r?\n")
+_GMAIL_BINS = ("Trash", "Bin", "Spam", "Drafts", "Draft", "Chat")
+_GMAIL_STATES = re.compile(
+    r"inbox|archived|opened|unread|important|starred|snoozed|muted|sent|category[ _].*|imap_.*", re.IGNORECASE
+)
 
 
 def stored_mail(root: Path) -> list[Stored]:
-    """Every message under `root`, oldest first."""
-    if not root.is_dir():
-        raise MailimmuneError(
-            f"{root} is not a folder.", "Name a folder of <Folder>.mbox files, or a Maildir."
-        )
+    """Every message in the folder or mbox file `root`, oldest first."""
     try:
-        folders = [messages for messages in _folders(root) if messages]
+        found = list(filter(None, _folders(root))) if root.is_dir() else [mbox_messages(root, INBOX)]
     except OSError as error:
-        raise _unreadable(error) from error
+        raise unreadable(error) from error
+    folders: dict[str, list[Stored]] = defaultdict(list)
+    for messages in found:
+        # Labels stay on mail that was imported from Gmail and has been filed elsewhere since.
+        if len(found) == 1 or "all mail" in messages[0].folder.lower():
+            _file_by_labels(messages)
+        for message in filter(_is_kept, messages):
+            folders[message.folder].append(message)
     if not folders:
         raise MailimmuneError(
-            f"There is no mail in {root}.",
-            "It should hold files such as INBOX.mbox and Later.mbox, or Maildir folders with cur/ and new/.",
+            f"There is no mail in {root}.", "It should hold mbox files, Maildirs or folders of .eml files."
         )
-    return _in_arrival_order(folders)
+    return _in_arrival_order([folders[name] for name in sorted(folders)])
 
 
-def _unreadable(error: OSError) -> MailimmuneError:
-    return MailimmuneError(f"Cannot read {error.filename}: {error.strerror}.", _UNREADABLE_REMEDY)
+def _folders(root: Path, within: Sequence[str] = (), in_account: bool = False) -> Iterator[list[Stored]]:
+    children = sorted(child for child in root.iterdir() if not child.name.startswith("._"))
+    # Folders are named from their account down, wherever in a profile or a backup that lies.
+    if not in_account and any(map(_marks_account, children)):
+        within, in_account = (), True
+    if is_maildir := _is_maildir(root):
+        yield maildir_messages(root, _folder_name(within))
+    files = [child for child in children if child.is_file()]
+    yield eml_messages([file for file in files if file.suffix.lower() == ".eml"], _folder_name(within))
+    for file in files:
+        if file.name == "mbox" and root.suffix == ".mbox":  # as Apple Mail exports them
+            yield mbox_messages(file, _folder_name(within))
+        elif file.suffix.lower() != ".eml" and is_mbox(file):
+            yield mbox_messages(file, _folder_name([*within, file.name.removesuffix(".mbox")]))
+    for child in children:
+        if child.is_dir() and not child.is_symlink() and not (is_maildir and child.name in MAILDIR_PARTS):
+            yield from _folders(child, [*within, *_levels(child)], in_account or is_maildir)
 
 
-def _folders(root: Path, within: tuple[str, ...] = ()) -> Iterator[list[Stored]]:
-    is_maildir = (root / "cur").is_dir() or (root / "new").is_dir()
-    if is_maildir:
-        yield _maildir_messages(root, _folder_name(within))
-    for child in sorted(root.iterdir()):
-        if child.suffix == ".mbox" and (child / "mbox").is_file():  # as Apple Mail exports them
-            yield _mbox_messages(child / "mbox", _folder_name((*within, child.stem)))
-        elif child.suffix == ".mbox" and child.is_file() and not child.name.startswith("._"):
-            yield _mbox_messages(child, _folder_name((*within, child.stem)))
-        elif child.is_dir() and not child.is_symlink() and not (is_maildir and child.name in MAILDIR_PARTS):
-            yield from _folders(child, (*within, *_levels(child.name)))
+def _marks_account(path: Path) -> bool:
+    return _folder_name([path.name.removesuffix(".mbox")]) in (INBOX, LATER) or path.suffix == ".msf"
 
 
-def _levels(directory: str) -> list[str]:
-    """Maildir++ spells Work/Büro as .Work.B&APw-ro, in the modified UTF-7 of RFC 3501."""
-    if not directory.startswith("."):
-        return [directory]
-    return [_SHIFTED.sub(_unshifted, level) for level in directory.split(".")[1:]]
+def _is_maildir(path: Path) -> bool:
+    return (path / "cur").is_dir() or (path / "new").is_dir()
+
+
+def _levels(directory: Path) -> list[str]:
+    """Work/Büro may be Work.sbd/Büro, Work/Büro.mbox, .Work.B&APw-ro or INBOX.Work.B&APw-ro."""
+    name = directory.name
+    if directory.suffix in (".sbd", ".mbox"):
+        return [directory.stem]
+    if not name.startswith(".") and not _is_maildir(directory):
+        return [name]
+    first = name.partition(".")[0]
+    # In "Tax 2.0" and "example.org" the dot is part of the name.
+    is_path = not first or first.upper() == INBOX or _is_maildir(directory.with_name(first))
+    levels = name.split(".") if is_path else re.split(r"\.(?=[A-Z&])", name)
+    return [_SHIFTED.sub(_unshifted, level) for level in levels if level]
 
 
 def _unshifted(run: re.Match[str]) -> str:
+    """The modified UTF-7 of RFC 3501."""
     return f"+{run[1].replace(',', '/')}-".encode().decode("utf-7", "replace") if run[1] else "&"
 
 
-def _folder_name(levels: tuple[str, ...]) -> str:
+def _folder_name(levels: Sequence[str]) -> str:
     if levels and levels[0].upper() == INBOX:
         levels = levels[1:]
-    name = os.fsencode("/".join(levels)).decode(errors="replace")
+    name = "/".join(levels).encode(errors="surrogateescape").decode(errors="replace")
     return LATER if name.lower() == LATER.lower() else name or INBOX
 
 
-def _maildir_messages(root: Path, folder: str) -> list[Stored]:
-    """The mailbox module follows a file that a client renames, but parses all of it to tell its time."""
-    maildir = mailbox.Maildir(root, create=False)
-    is_whole = (root / "cur").is_dir() and (root / "new").is_dir()  # a copy may lack the empty one
-    messages = []
-    for path in sorted([*root.glob("cur/[!.]*"), *root.glob("new/[!.]*")]):
-        if path.is_file():
-            key, stat = path.name.partition(maildir.colon)[0], path.stat()
-            opener = partial(maildir.get_file, key) if is_whole else partial(path.open, "rb")
-            # The file's time is what IMAP servers report as a message's arrival.
-            messages.append(Stored(folder, stat.st_mtime, opener, 0, stat.st_size))
-    return messages
+def _head(message: Stored) -> bytes:
+    return _EMPTY_LINE.split(b"\n" + message.read(_HEADER_BYTES), maxsplit=1)[0] + b"\n"
 
 
-def _mbox_messages(path: Path, folder: str) -> list[Stored]:
-    messages: list[Stored] = []
-    if path.stat().st_size <= len(b"\r\n"):
-        return messages
-    opener = partial(path.open, "rb", buffering=0)
-    with closing(mailbox.mbox(path, create=False)) as mbox, path.open("rb") as file:
-        for key in mbox.iterkeys():
-            # Positions are kept: an open mailbox for each folder would use up the process's files.
-            entry = mbox.get_bytes(key, from_=True)
-            line = next(line for line in file if line.startswith(b"From "))
-            start = file.tell()
-            end = file.seek(start - len(line) + len(entry))
-            after_sender = " ".join(line.decode("latin-1").split()[2:])
-            arrived = _timestamp(after_sender)
-            # The mailbox module also splits at a sentence that starts with "From ".
-            if not messages or (
-                _HEADER.match(entry, len(line)) and (arrived is not None or not after_sender)
-            ):
-                messages.append(Stored(folder, arrived, opener, start, 0))
-            messages[-1].size = end - messages[-1].start
-    if not messages:
-        raise MailimmuneError(
-            f'{path} is not an mbox file: no message in it starts with a "From " line.',
-            "Export that folder again as mbox, or move the file away.",
-        )
-    return messages
+def _is_kept(message: Stored) -> bool:
+    """A deleted or moved message stays in its file until the folder is compacted."""
+    return not _DELETED.search(_head(message))
 
 
-def _timestamp(text: str) -> float | None:
-    fields = parsedate_tz(text)
-    try:
-        return datetime.fromtimestamp(mktime_tz(fields), UTC).timestamp() if fields else None
-    except (ValueError, OverflowError, OSError):  # no such date
-        return None
+def _file_by_labels(messages: list[Stored]) -> None:
+    """Google Takeout puts all mail in one file, and its folders in a header."""
+    heads = map(_head, messages)
+    labels = [read_headers(h[1:])["x-gmail-labels"] if b"\nx-gmail-l" in h.lower() else None for h in heads]
+    if any(labels):
+        for message, value in zip(messages, labels, strict=True):
+            names = next(csv.reader([header_text(value or "", "")], skipinitialspace=True))
+            message.folder = _labelled_folder(list(filter(None, names)))
+
+
+def _labelled_folder(labels: list[str]) -> str:
+    """Mail that was archived with no label is wanted mail of no topic, like that in the inbox."""
+    if binned := next((name for name in _GMAIL_BINS if name in labels), None):
+        return binned
+    in_inbox = INBOX in map(str.upper, labels)
+    if "Sent" in labels and not in_inbox:  # it bears the labels of its thread
+        return "Sent"
+    own = {_folder_name(label.split("/")) for label in labels if not _GMAIL_STATES.fullmatch(label)}
+    if LATER in own and not in_inbox:
+        return LATER
+    return min(own - {LATER}, key=lambda name: (-name.count("/"), name), default=INBOX)
 
 
 def _in_arrival_order(folders: list[list[Stored]]) -> list[Stored]:
@@ -160,7 +150,7 @@ def _in_arrival_order(folders: list[list[Stored]]) -> list[Stored]:
         for position, message in enumerate(messages):
             arrived = message.arrived
             if arrived is None or arrived in copied:
-                arrived = _date_header(message) or arrived or previous
+                arrived = message.written() or arrived or previous
             message.arrived = previous = arrived
             # Among equal times, folders take turns in proportion to their size.
             keyed.append((arrived, (position + 0.5) / len(messages), message))
@@ -170,11 +160,8 @@ def _in_arrival_order(folders: list[list[Stored]]) -> list[Stored]:
 def _times_in_bursts(times: list[float]) -> set[float]:
     times = sorted(times)
     bursts: set[float] = set()
-    for first, last in enumerate(range(BURST_MESSAGES, len(times))):
+    span = max(min(BURST_MESSAGES, len(times) - 1), 1)  # a small store may be all one burst
+    for first, last in enumerate(range(span, len(times))):
         if times[last] - times[first] < BURST_SECONDS:
             bursts.update(times[first : last + 1])
     return bursts
-
-
-def _date_header(message: Stored) -> float | None:
-    return _timestamp(str(read_headers(message.read()).get("date", "")))

@@ -1,13 +1,17 @@
 import multiprocessing
 import os
+import time
 from datetime import timedelta
 
 import pytest
 
+from mailimmune.antigen.genes import express
+from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.errors import MailimmuneError
 from mailimmune.evaluation.recording import BATCH, from_disk
 from mailimmune.evaluation.sources import stored_mail
 from mailimmune.mail.limits import FETCH_BYTES
+from mailimmune.mail.parse import parse
 from tests.evaluation.mailboxes import START, lifelike, write_maildir, write_mboxes
 
 
@@ -48,13 +52,6 @@ def test_maildirs_may_be_plain_subfolders_and_unfinished_deliveries_are_left_out
     assert [message.folder for message in stored_mail(tmp_path)] == ["INBOX", "Travel"]
 
 
-def test_an_apple_mail_export_is_read(tmp_path):
-    write_mboxes(tmp_path / "Travel.mbox", [note("x", 0)])
-    (tmp_path / "Travel.mbox/x.mbox").rename(tmp_path / "Travel.mbox/mbox")
-
-    assert [message.folder for message in stored_mail(tmp_path)] == ["Travel"]
-
-
 def test_windows_line_ends_and_empty_files_do_no_harm(tmp_path):
     write_mboxes(tmp_path, [note("INBOX", 1, "Second"), note("INBOX", 0, "First")])
     inbox = tmp_path / "INBOX.mbox"
@@ -72,6 +69,7 @@ def test_windows_line_ends_and_empty_files_do_no_harm(tmp_path):
         b"From our blog\nNew: ten ways to fold a map\n",
         b"From Monday 5 Jan 2026 10:00 onwards\nwe are open.\n",
         b"From Mei\n\n",
+        b"From Mei\nPS: bring a map\n\n",
     ],
 )
 def test_a_sentence_that_starts_with_from_stays_in_its_message(tmp_path, sentence):
@@ -145,7 +143,7 @@ def test_wrong_paths_say_what_is_wrong(tmp_path):
     (tmp_path / "INBOX.mbox").write_bytes(b"\x1f\x8b zipped")
     with pytest.raises(MailimmuneError, match="not an mbox file"):
         stored_mail(tmp_path)
-    with pytest.raises(MailimmuneError, match="is not a folder"):
+    with pytest.raises(MailimmuneError, match="not an mbox file"):
         stored_mail(tmp_path / "INBOX.mbox")
 
 
@@ -169,3 +167,125 @@ def test_an_abandoned_replay_leaves_no_process_behind(tmp_path):
     messages.close()
 
     assert reader.exitcode == 0
+
+
+FOLDERS = {"personal": "INBOX", "promotions": "Later", "receipts": "Trips/Rail", "work": "Büro"}
+
+
+def append(path, data):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as file:
+        file.write(data)
+    return path
+
+
+def entry(when, raw):
+    return f"From - {time.asctime(when.utctimetuple())}\n".encode() + raw + b"\n"
+
+
+def takeout(root, folder, when, raw):
+    labels = {"INBOX": "Inbox,Unread", "Büro": "=?UTF-8?Q?Archived,B=C3=BCro?="}.get(folder, folder)
+    headers = f"X-GM-THRID: 17\nX-Gmail-Labels: {labels},Opened,\n Category Updates\n".encode()
+    append(root / "Takeout/Mail/All mail Including Spam and Trash.mbox", entry(when, headers + raw))
+
+
+def thunderbird(root, folder, when, raw):
+    account = root / "ImapMail/imap.example.org"
+    path = account / folder.replace("INBOX", "Inbox").replace("/", ".sbd/")
+    append(path, entry(when, b"X-Mozilla-Status: 0001\nX-Mozilla-Status2: 00010000\n" + raw))
+    append(path.with_suffix(".msf"), b"// <!-- <mdb:mork:z/> -->\n")
+    append(account / "Inbox", entry(when, b"X-Mozilla-Status: 0009\n" + raw))
+    append(account / "Inbox", entry(when, b"X-Mozilla-Status: 0001\nX-Mozilla-Status2: 00200000\n" + raw))
+    append(root / "notes.txt", b"From the old laptop\n")
+
+
+def apple_mail(root, folder, when, raw):
+    append(root / f"Export/{folder}.mbox/mbox", entry(when, raw))
+    append(root / f"Export/{folder}.mbox/table_of_contents", b"\0")
+
+
+def eml_files(root, folder, when, raw):
+    append(root / folder / f"{hash(raw)}.eml", raw)
+
+
+def eml_files_beside_an_mbox(root, folder, when, raw):
+    if when.hour % 2:
+        eml_files(root, folder, when, raw)
+    else:
+        write_mboxes(root, [(folder, when, raw)])
+
+
+def maildirs(spell):
+    def write(root, folder, when, raw):
+        maildir = root / spell(folder.replace("ü", "&APw-"))
+        append(maildir / f"cur/{hash(raw)}.host,U=7:2,S", b"X-TUID: abc\n" + raw)
+        append(maildir / f"cur/{hash(raw)}.host,U=8:2,ST", raw)
+        append(maildir / ".uidvalidity", b"1\n")
+        (maildir / "new").mkdir(exist_ok=True)
+
+    return write
+
+
+STORES = {
+    "Takeout": takeout,
+    "Thunderbird": thunderbird,
+    "Apple Mail": apple_mail,
+    "eml": eml_files,
+    "eml and mbox": eml_files_beside_an_mbox,
+    "OfflineIMAP": maildirs(lambda name: name if name == "INBOX" else "INBOX." + name.replace("/", ".")),
+    "mbsync Verbatim": maildirs(lambda name: f"account/{name}"),
+    "mbsync Maildir++": maildirs(lambda name: "" if name == "INBOX" else "." + name.replace("/", ".")),
+    "mbsync Legacy": maildirs(lambda name: name.replace("/", "/.")),
+    "mbsync Flatten": maildirs(lambda name: name.replace("/", ".")),
+}
+
+
+@pytest.mark.parametrize("store", STORES)
+def test_every_store_reads_like_the_same_mail_in_mbox_files(tmp_path, store):
+    messages, lexicon = lifelike(24, FOLDERS, seed=1), Lexicon(None, tmp_path)
+    assert {folder for folder, *_ in messages} == set(FOLDERS.values())
+    for message in reversed(messages):
+        STORES[store](tmp_path / "store", *message)
+
+    def replayed(root):
+        return [(m.folder, m.arrived, express(parse(m.read()), lexicon)) for m in stored_mail(root)]
+
+    assert replayed(tmp_path / "store") == replayed(write_mboxes(tmp_path / "plain", messages))
+
+
+@pytest.mark.parametrize(
+    ("labels", "folder"),
+    [
+        ("", "INBOX"),
+        ("Archived,Important,Starred,IMAP_NonJunk", "INBOX"),
+        ("Inbox,Later", "INBOX"),
+        ("Trips,later", "Later"),
+        ("Inbox,Trips,Trips/Rail", "Trips/Rail"),
+        ('Opened,"Bills, paid"', "Bills, paid"),
+        ("Sent,Trips", "Sent"),
+        ("Sent,Inbox", "INBOX"),
+        ("Trash,Later", "Trash"),
+        ("Spam,Unread", "Spam"),
+        ("Drafts", "Drafts"),
+    ],
+)
+def test_gmails_labels_give_one_folder(tmp_path, labels, folder):
+    for value in (labels, "Inbox"):
+        path = append(tmp_path / "Alle E-Mails.mbox", entry(START, f"X-Gmail-Labels: {value}\n\n".encode()))
+
+    assert sorted(message.folder for message in stored_mail(path)) == sorted([folder, "INBOX"])
+
+
+def test_mail_that_was_filed_after_it_left_gmail_stays_where_it_is(tmp_path):
+    write_mboxes(tmp_path, [note("INBOX", 1), ("Later", START, b"X-Gmail-Labels: Inbox\n\n")])
+
+    assert [message.folder for message in stored_mail(tmp_path)] == ["Later", "INBOX"]
+
+
+def test_a_dot_in_a_maildirs_name_need_not_part_folders(tmp_path):
+    for hour, name in enumerate(["INBOX", "Tax 2.0", "example.org", "work", "work.apollo"]):
+        write_maildir(tmp_path / name, [note("INBOX", hour)])
+
+    folders = [message.folder for message in stored_mail(tmp_path)]
+
+    assert folders == ["INBOX", "Tax 2.0", "example.org", "work", "work/apollo"]
