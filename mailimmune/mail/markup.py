@@ -13,8 +13,7 @@ def visible_text(html: str) -> str:
     """Inline tags vanish, so that they split no word; any other tag parts words. An image is its alt text."""
     # Mail programs also show what follows </html>, or a comment that is never closed.
     commented, closing, rest = re.sub("(?i)</html>", "", html).rpartition("-->")
-    source = f"<html>{commented}{closing}{rest.replace('<!--', '<!')}"
-    page = etree.fromstring(source.encode(errors="ignore"), _PARSER)
+    page = etree.fromstring(f"<html>{commented}{closing}{rest.replace('<!--', '<!')}".encode(), _PARSER)
     etree.strip_elements(page, "script", "style", with_tail=False)
     etree.strip_tags(page, *_INLINE_TAGS)
     pieces = (

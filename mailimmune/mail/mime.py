@@ -19,7 +19,8 @@ _LONGEST_CONTENT_TYPE = 1000  # `email` takes quadratic time over its parameters
 _LONGEST_DECODED = 4000  # bounds the work of `read_envelope`, which refuses nothing
 _ENCLOSED = ("message/rfc822", "message/global")
 _END_OF_HEADERS = re.compile(rb"\n\n|\r\r")
-_FIELD = re.compile(rb"(?<![^\r\n])([!-9;-~]++)[ \t]*+(:[^\r\n]*+(?:[\r\n][ \t][^\r\n]*+)*+)")
+_LINE_ENDS = re.compile(rb"(?:\r?\n|\r){0,2}")
+_FIELD = re.compile(rb"(?<![^\r\n])([!-9;-~]++)[ \t]*+(:[^\r\n]*+(?:\r?[\r\n][ \t][^\r\n]*+)*+)")
 _ENCODED_WORDS = re.compile(r"{0}(?:\s*+{0})*+".format(r"=\?[^?\s]*+\?[bBqQ]\?[^?]*+\?="))
 
 
@@ -108,7 +109,8 @@ def _split(raw: bytes) -> tuple[bytes, bytes]:
     message = raw[:FETCH_BYTES].replace(b"\r\n", b"\n")
     end = _END_OF_HEADERS.search(b"\n" + message)
     fields = list(_FIELD.finditer(message, 0, max(end.start() - 1, 0) if end else len(message)))
-    return b"\n".join(field[1] + field[2] for field in fields), message[fields[-1].end() if fields else 0 :]
+    head = b"".join(b"%s%s\n" % field.groups() for field in fields) + b"\n"
+    return head, _LINE_ENDS.sub(b"", message[fields[-1].end() if fields else 0 :], count=1)
 
 
 def header_text(value: str, charset: str) -> str:

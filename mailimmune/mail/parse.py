@@ -2,7 +2,7 @@
 
 import re
 
-from mailimmune.mail.charsets import canonical, to_text
+from mailimmune.mail.charsets import canonical, to_text, whole_characters
 from mailimmune.mail.envelope import envelope_of
 from mailimmune.mail.limits import FETCH_BYTES, MAX_ENCODED_WORDS, MAX_HEADERS, MAX_TEXT
 from mailimmune.mail.markup import link_hosts, visible_text
@@ -16,16 +16,14 @@ _PACKAGING = frozenset(
 _MEDIA_TYPE = re.compile(r"[\w.+-]{1,60}/[\w.+-]{1,100}", re.ASCII)
 _BODY_TYPES = ("text/plain", "text/html", "text/enriched")
 _EMPTY_LINE = re.compile(rb"\n\r?\n|\r\r")
-_LAST_WORD_OR_CHARACTER = re.compile(rb"(?:\s\S*+|[\xc0-\xff][\x80-\xbf]*+)\Z")
 
 
 def parse(raw: bytes) -> Mail:
     """Read the first FETCH_BYTES of a message. Raises LimitError and nothing else."""
-    is_cut = len(raw) >= FETCH_BYTES
-    if is_cut and not _EMPTY_LINE.search(raw, 0, FETCH_BYTES):
+    if len(raw) >= FETCH_BYTES and not _EMPTY_LINE.search(raw, 0, FETCH_BYTES):
         raise LimitError(f"its headers are longer than {FETCH_BYTES // 1024} KB")
     message = read_message(raw)
-    contents = _Contents(cut_part=[*message.walk()][-1] if is_cut else None)
+    contents = _Contents()
     text = contents.text_of(message) or "\n".join(contents.attached_texts)
     charset = message.charset_label
     return Mail(
@@ -56,8 +54,7 @@ def _media_type(part: Part) -> str:
 class _Contents:
     """What a message's parts hold."""
 
-    def __init__(self, cut_part: object) -> None:
-        self._cut_part = cut_part
+    def __init__(self) -> None:
         self.content_types: list[str] = []
         self.link_hosts: list[str] = []
         self.attached_texts: list[str] = []
@@ -82,10 +79,7 @@ class _Contents:
         return ""
 
     def _leaf(self, part: Part, is_html: bool) -> str:
-        data = part.content()
-        # Half a character at the end would discredit the label for the whole text.
-        if part is self._cut_part and (last := _LAST_WORD_OR_CHARACTER.search(data, len(data) - 1000)):
-            data = data[: last.start()]
+        data = whole_characters(part.content(), part.charset_label)
         source = to_text(data, part.charset_label, is_html=is_html)
         text = visible_text(source) if is_html else source.replace("\r\n", "\n").replace("\r", "\n")
         text = canonical(text).strip()[:MAX_TEXT]

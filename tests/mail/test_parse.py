@@ -129,7 +129,8 @@ def test_a_fetch_that_ends_anywhere_keeps_the_text_before_it(encoding, charset):
     body = ENCODERS[encoding](f"{JAPANESE}\n".encode(charset) * 3000)
     for shift in range(12):
         raw = b"A: %s\n" % (b"a" * shift) + message(body, charset, encoding)
-        assert parse(raw).text.startswith(f"{JAPANESE}\n" * 100)
+        abridged = multipart("mixed", raw[:9000], message(b"The end"))
+        assert all(parse(each).text.startswith(f"{JAPANESE}\n" * 50) for each in (raw, abridged))
 
 
 @pytest.mark.parametrize("line_end", [b"\r", b"\r\n"])
