@@ -1,0 +1,1 @@
+"""Simulated people living with the sorter, on invented modern mail."""
