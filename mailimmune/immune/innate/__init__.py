@@ -1,0 +1,1 @@
+"""Fixed receptors that tell a message's kind and urgency, with no lessons."""

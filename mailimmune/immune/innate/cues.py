@@ -1,0 +1,76 @@
+"""What a phrase can hint at. These are the keys of the phrase files."""
+
+from enum import StrEnum, auto
+
+
+class Label(StrEnum):
+    """All that comes before a subject's first colon."""
+
+    REPLY = auto()  # or a forward
+    CALENDAR = auto()
+
+
+class Role(StrEnum):
+    """Words in a sender's name or address."""
+
+    ROBOT = auto()
+    ROLE = auto()  # an organisation's address, which a person may be writing from
+    GUARD = auto()  # security@
+    TILL = auto()  # orders@
+    SELLER = auto()  # offers@
+    SHOP = auto()  # sells, but sends other mail too
+    PUBLISHER = auto()
+    INSTITUTION = auto()  # schools, doctors, authorities
+    POSTMASTER = auto()
+
+
+class Cue(StrEnum):
+    """Words in a subject or text. Many count only in pairs, which spares listing every way to join them."""
+
+    IDIOM = auto()  # hides the cues inside it: "due to"
+    SUPPOSING = auto()  # what follows has not happened: "if your"
+    YOURS = auto()
+
+    CODE = auto()  # names a one-time code
+    CODE_HINT = auto()  # makes a bare number one
+    SIGN_IN = auto()
+    ENTRY = auto()  # may be about signing in
+    CONFIRM = auto()
+    PASSWORD = auto()
+    RESET = auto()
+    LOGIN = auto()
+    UNUSUAL = auto()
+    ALERT = auto()
+
+    PAYMENT = auto()
+    FAILED = auto()
+    DUE = auto()
+    UNPAID = auto()
+    SETTLED = auto()
+    JOURNEY = auto()
+    CHANGED = auto()
+    CHECK_IN = auto()
+    DELIVERY = auto()
+    STUCK = auto()
+    APPOINTMENT = auto()
+    SOON = auto()
+    RENEWABLE = auto()
+    EXPIRING = auto()
+    BOUNCE = auto()
+
+    RECEIPT = auto()  # enough by itself
+    PURCHASE = auto()
+    PROGRESS = auto()
+    PARCEL_NEWS = auto()  # enough where nothing is being sold or reported
+
+    OFFER = auto()  # plainly sells; hides the cues inside it: "your next order"
+    APPEAL = auto()  # raises funds or campaigns
+    PITCH = auto()  # common in selling, and not rare elsewhere
+    EDITORIAL = auto()
+    HEADLINE = auto()  # how articles are titled
+    SERVICE = auto()
+    SOCIAL = auto()
+    MESSAGE = auto()  # someone wrote to the user through a service
+    COLD = auto()  # a salesperson's own letter
+    FOOTER = auto()  # of mass mail
+    AUTOMATED = auto()
