@@ -49,6 +49,7 @@ class Cue(StrEnum):
     SETTLED = auto()
     JOURNEY = auto()
     CHANGED = auto()
+    REROUTED = auto()  # both in one word
     CHECK_IN = auto()
     DELIVERY = auto()
     STUCK = auto()
@@ -61,7 +62,7 @@ class Cue(StrEnum):
     RECEIPT = auto()  # enough by itself
     PURCHASE = auto()
     PROGRESS = auto()
-    PARCEL_NEWS = auto()  # enough where nothing is being sold or reported
+    PAPERWORK = auto()  # enough where nothing is being sold
 
     OFFER = auto()  # plainly sells; hides the cues inside it: "your next order"
     APPEAL = auto()  # raises funds or campaigns

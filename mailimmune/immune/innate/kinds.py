@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Kind(StrEnum):
@@ -21,3 +22,10 @@ class Nature:
     kind: Kind
     bulk: bool  # its headers mark it as mass mail to subscribers, whatever its kind
     urgent: str = ""  # why, in words that follow "kept: "; empty when it is not
+
+
+class Verdict(NamedTuple):
+    """One receptor's answer."""
+
+    kind: Kind
+    urgent: str = ""

@@ -1,185 +1,161 @@
 """What the headers say about who or what sent a message."""
 
 import re
-from dataclasses import dataclass
+from functools import cached_property
 
+from mailimmune.immune.innate import services
 from mailimmune.immune.innate.cues import Label, Role
 from mailimmune.immune.innate.lexicon import fold, label_of, roles_in
 from mailimmune.mail.message import Mail
 
+_FIELDS = frozenset().union(
+    ("auto-submitted", "content-class", "list-post", "precedence", "return-path", "x-failed-recipients"),
+    services.CAMPAIGN_FIELDS,
+    services.MAILING_FIELDS,
+    services.LIST_SERVER_FIELDS,
+    services.TRACKER_FIELDS,
+    services.NETWORK_FIELDS,
+    services.PUBLISHING_FIELDS,
+)
+HEADER_FIELDS = tuple(sorted(map(str.title, _FIELDS)))
+
 _LONGEST = 200  # of a name, an address or a header's value; the rest is not read
-
-_CAMPAIGN_FIELDS = {"list-unsubscribe", "x-campaign", "x-campaignid", "x-campaign-id", "x-rpcampaign"}
-_MAILING_SERVICE_FIELDS = {
-    "x-sg-eid",  # SendGrid
-    "x-ses-outgoing",  # Amazon
-    "x-mailgun-sid",
-    "x-mandrill-user",
-    "x-pm-message-id",  # Postmark
-    "x-msfbl",  # SparkPost
-    "x-sfmc-stack",  # Salesforce
-    "x-csa-complaints",  # the Certified Senders Alliance
-}
-_LIST_SERVER_FIELDS = {"mailing-list", "x-mailing-list", "x-mailman-version"}
-_TRACKER_FIELDS = {
-    "x-github-reason",
-    "x-gitlab-project",
-    "x-gitea-reason",
-    "x-jira-fingerprint",
-    "x-bugzilla-reason",
-}
-_NETWORK_FIELDS = {"x-linkedin-class", "x-facebook-notify"}
-_PUBLISHING_FIELDS = {"x-beehiiv-type", "x-newsletter"}
-_OTHER_FIELDS = {
-    "auto-submitted",
-    "content-class",
-    "list-post",
-    "precedence",
-    "return-path",
-    "x-failed-recipients",
-}
-
-HEADER_FIELDS = tuple(
-    name.title()
-    for name in sorted(
-        _CAMPAIGN_FIELDS
-        | _MAILING_SERVICE_FIELDS
-        | _LIST_SERVER_FIELDS
-        | _TRACKER_FIELDS
-        | _NETWORK_FIELDS
-        | _PUBLISHING_FIELDS
-        | _OTHER_FIELDS
-    )
-)
-
-_NETWORKS = frozenset(
-    [
-        "academia-mail",
-        "bsky",
-        "facebook",
-        "facebookmail",
-        "flickr",
-        "goodreads",
-        "instagram",
-        "linkedin",
-        "mastodon",
-        "meetup",
-        "nextdoor",
-        "pinterest",
-        "quora",
-        "reddit",
-        "redditmail",
-        "researchgate",
-        "researchgatemail",
-        "snapchat",
-        "soundcloud",
-        "strava",
-        "threads",
-        "tiktok",
-        "tumblr",
-        "twitch",
-        "twitter",
-        "vk",
-        "x",
-        "xing",
-        "youtube",
-    ]
-)
-_PUBLISHING_PLATFORM = re.compile(
-    r"substack|beehiiv|buttondown|ghost\.io|tinyletter|steadyhq|medium\.com|/unsubscribe/\?uuid="
-)
-# Mailing services give each recipient a return path, to learn whose mail bounced.
-_TRACKED_RETURN = re.compile(r"<?(?!srs\d|prvs=|btv1=)(?:.*bounce|[^@]*\d[^@]{24,}@)(?<!caf_=)")
-_MAILING_HOST = re.compile(
-    r"(?:e|em|eml|email|emails|mailing|mailer|news|newsletters?|info|mkt|marketing|notif\w+)\d*\.[^.]+\."
-)
+_FIRST_DOT_LAST = re.compile(r"[a-z]+[._][a-z.-]+\d*")
 
 
-@dataclass(frozen=True, slots=True)
 class Origin:
-    roles: set[Role]
-    label: Label | None
-    bulk: bool
-    machine: bool  # sent by a program, whoever wrote it
-    organisation: bool  # the sender is no individual, though one may have written
-    individual: bool  # the address spells the sender's name
-    discussion: bool
-    tracker: bool
-    network: bool
-    platform: bool  # for newsletters
-    reply: bool
-    auto_reply: bool
-    bounce: bool
-    meeting: bool
+    def __init__(self, mail: Mail) -> None:
+        self._envelope = envelope = mail.envelope
+        self._content_types = mail.content_types
+        self._headers = {name: value[:_LONGEST].lower() for name, value in mail.headers if name in _FIELDS}
+        local, _, self._domain = envelope.sender[:_LONGEST].rpartition("@")
+        self._local = local.partition("+")[0]
+        self._name = fold(envelope.sender_name[:_LONGEST]).split()
+        self._address_roles = roles_in(self._local)
+
+        self.label = label_of(envelope.subject[:_LONGEST])
+        self.threaded = self.label is Label.REPLY and bool(envelope.references)
+        self.tracker = self._has(services.TRACKER_FIELDS)
+        self.bulk = (
+            bool(envelope.list_id)
+            or self._value("precedence") in ("bulk", "list")
+            or self._has(services.CAMPAIGN_FIELDS)
+        )
+
+    @cached_property
+    def individual(self) -> bool:
+        """The address is one person's own."""
+        if services.FREE_MAIL.match(self._domain):
+            return Role.ROBOT not in self._address_roles
+        if self._address_roles:
+            return False
+        if not self._name:
+            return bool(_FIRST_DOT_LAST.fullmatch(self._local))
+        # Acme Air <acme@acme.example> spells its name as well.
+        eponymous = self._domain.startswith(self._local) or f".{self._local}" in self._domain
+        return not eponymous and _spells(self._local, self._name)
+
+    @cached_property
+    def roles(self) -> set[Role]:
+        roles = roles_in(self._domain.rpartition(".")[0]) & {Role.INSTITUTION, Role.SELLER, Role.SHOP}
+        if self._through(services.SELLING_PLATFORMS):
+            roles.add(Role.SHOP)
+        if self.individual:
+            return roles
+        return roles | self._address_roles | roles_in(" ".join(self._name))
+
+    @cached_property
+    def machine(self) -> bool:
+        """A program sent it, whoever wrote it."""
+        return (
+            self.bulk
+            or self.tracker
+            or Role.ROBOT in self._address_roles
+            or self._value("auto-submitted").startswith("auto")
+            or self._has(services.MAILING_FIELDS)
+            or bool(services.TRACKED_RETURN.match(self._value("return-path")))
+        )
+
+    @cached_property
+    def organisation(self) -> bool:
+        """It comes in a firm's name, though a person may have typed it."""
+        if self.individual:
+            return False
+        brand = self._name[0] if self._name else ""
+        return bool(
+            self.roles - {Role.INSTITUTION}
+            or services.MAILING_HOST.match(self._domain)
+            or (len(brand) > 2 and brand in self._domain)
+        )
+
+    @property
+    def discussion(self) -> bool:
+        """Members can post to it. Code hosts borrow the same headers."""
+        if self.tracker or Role.ROBOT in self._address_roles:
+            return False
+        if "mailto:" in self._value("list-post") or self._has(services.LIST_SERVER_FIELDS):
+            return True
+        tagged = self._envelope.subject.startswith("[") and self.individual
+        return bool(self._envelope.list_id) and (self.threaded or tagged)
+
+    @property
+    def network(self) -> bool:
+        return self._has(services.NETWORK_FIELDS) or bool(services.NETWORK.search(self._domain))
+
+    @property
+    def direct_message(self) -> bool:
+        return self._value("x-linkedin-class").startswith("inmail")
+
+    @cached_property
+    def platform(self) -> bool:
+        """Sent through a service for writers."""
+        return self._has(services.PUBLISHING_FIELDS) or self._through(services.PUBLISHING_PLATFORMS)
+
+    @property
+    def guard(self) -> bool:
+        return Role.GUARD in self._address_roles
+
+    @property
+    def auto_reply(self) -> bool:
+        return self._value("auto-submitted").startswith("auto-replied")
+
+    @property
+    def bounce(self) -> bool:
+        """RFC 3464, and the servers that predate it."""
+        return (
+            "message/delivery-status" in self._content_types
+            or "x-failed-recipients" in self._headers
+            or (Role.POSTMASTER in self._address_roles and not self.bulk)
+        )
+
+    @property
+    def meeting(self) -> bool:
+        return (
+            "text/calendar" in self._content_types
+            or "application/ics" in self._content_types
+            or "calendarmessage" in self._value("content-class")
+        )
+
+    def _value(self, name: str) -> str:
+        return self._headers.get(name, "")
+
+    def _has(self, fields: set[str]) -> bool:
+        return not fields.isdisjoint(self._headers)
+
+    def _through(self, platforms: tuple[str, ...]) -> bool:
+        route = " ".join(
+            (self._domain, self._envelope.list_id, self._value("list-unsubscribe"), self._value("return-path"))
+        )
+        return self.bulk and any(platform in route for platform in platforms)
 
 
-def origin_of(mail: Mail) -> Origin:
-    envelope, headers = mail.envelope, dict(mail.headers)
-    fields = headers.keys()
-
-    def value(name: str) -> str:
-        return headers[name][:_LONGEST].lower() if name in headers else ""
-
-    local, _, domain = envelope.sender[:_LONGEST].rpartition("@")
-    name = fold(envelope.sender_name[:_LONGEST])
-    individual = _spells(local, name)
-    roles = set() if individual else roles_in(f"{local.partition('+')[0]} {name}")
-    if roles_in_domain := roles_in(domain) & {Role.INSTITUTION, Role.SELLER}:
-        roles |= roles_in_domain - ({Role.SELLER} if individual else set())
-    label = label_of(envelope.subject[:_LONGEST])
-    reply = label is Label.REPLY or bool(envelope.references)
-    bulk = (
-        bool(envelope.list_id)
-        or value("precedence") in ("bulk", "list")
-        or not fields.isdisjoint(_CAMPAIGN_FIELDS)
-    )
-    tracker = not fields.isdisjoint(_TRACKER_FIELDS)
-    network = not fields.isdisjoint(_NETWORK_FIELDS) or not _NETWORKS.isdisjoint(domain.split(".")[-2:-1])
-    postable = "mailto:" in value("list-post") or not fields.isdisjoint(_LIST_SERVER_FIELDS)
-    return Origin(
-        roles=roles,
-        label=label,
-        bulk=bulk,
-        machine=bulk
-        or tracker
-        or Role.ROBOT in roles
-        or value("auto-submitted").startswith("auto")
-        or not fields.isdisjoint(_MAILING_SERVICE_FIELDS)
-        or bool(_TRACKED_RETURN.match(value("return-path"))),
-        organisation=not individual
-        and bool(
-            roles - {Role.INSTITUTION} or network or _MAILING_HOST.match(domain) or _is_brand(name, domain)
-        ),
-        individual=individual,
-        discussion=not tracker
-        and Role.ROBOT not in roles
-        and (
-            postable
-            or (bulk and bool(envelope.references) and not roles)
-            or bool(envelope.list_id and individual and envelope.subject.startswith("["))
-        ),
-        tracker=tracker,
-        network=network,
-        platform=not fields.isdisjoint(_PUBLISHING_FIELDS)
-        or bool(_PUBLISHING_PLATFORM.search(f"{domain} {envelope.list_id} {value('list-unsubscribe')}")),
-        reply=reply,
-        auto_reply=value("auto-submitted").startswith("auto-replied"),
-        bounce="x-failed-recipients" in headers or "message/delivery-status" in mail.content_types,
-        meeting="calendarmessage" in value("content-class")
-        or not {"text/calendar", "application/ics"}.isdisjoint(mail.content_types),
-    )
-
-
-def _spells(local: str, name: str) -> bool:
-    """As ann.lee@, alee@ and ann@ spell Ann Lee, and as no role does."""
-    words = name.split()
-    if not 2 <= len(words) <= 4:
+def _spells(local: str, name: list[str]) -> bool:
+    """As ann.lee@, alee@ and ann@ spell Ann Lee."""
+    if not 2 <= len(name) <= 5:
         return False
-    first, last = words[0], words[-1]
-    spellings = (first, last, first + last, last + first, first[0] + last, first + last[0], last[0] + first)
-    return fold(local).replace(" ", "").rstrip("0") in spellings and not roles_in(local)
-
-
-def _is_brand(name: str, domain: str) -> bool:
-    brand = name.replace(" ", "")
-    return len(brand) > 2 and brand in domain.replace("-", "").split(".")
+    letters = fold(local).replace(" ", "").rstrip("0")
+    # A title may come first, and a firm's name last.
+    return any(
+        letters in (first, last, first + last, last + first, first[0] + last, first + last[0], last + first[0])
+        for first, last in {(name[0], name[1]), (name[0], name[-1]), (name[-2], name[-1])}
+    )

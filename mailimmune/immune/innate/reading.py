@@ -3,36 +3,40 @@
 import re
 from functools import cached_property
 
+from mailimmune.immune.innate.cues import Cue, Role
 from mailimmune.immune.innate.lexicon import Found, cues_in
-from mailimmune.immune.innate.origin import origin_of
+from mailimmune.immune.innate.origin import Origin
 from mailimmune.mail.message import Mail
 
+# In characters.
 SUBJECT = 200
-# Mail says what it is at once. Further down, footers and articles use the same words.
-OPENING = 450
-# Appeals and small print come last.
-CLOSING = 650
-# A notice has one thing to say. Articles are longer.
-SHORT = 1500
+OPENING = 450  # mail says what it is at once; further down, footers and articles use the same words
+CLOSING = 650  # appeals and small print come last
+SHORT = 1500  # a notice has one thing to say, and articles are longer
 
 _LINK = re.compile(r"http[^\s>)\]]*")
 _PADDING = "\u200c"  # fills the preview line
+# The number of an order, an invoice or a flight.
+_REFERENCE = re.compile(r"(?<![$€£\d])\d{5}|#\s?\w*\d{4}|\b[A-Z]{2,3}[ -]?(?!20\d\d\b)\d{3}")
 
 
 class Reading:
     def __init__(self, mail: Mail) -> None:
-        self.mail = mail
-        self.origin = origin_of(mail)
+        self._text = mail.text
+        self.origin = Origin(mail)
         self.title = mail.envelope.subject[:SUBJECT]
-        self.subject = cues_in(self.title)
 
     @cached_property
     def prose(self) -> str:
-        return _LINK.sub("", self.mail.text).replace(_PADDING, "")
+        return _LINK.sub("", self._text).replace(_PADDING, "")
 
     @cached_property
     def lead(self) -> str:
-        return " ".join(self.prose[: 4 * OPENING].split())[:OPENING]
+        return " ".join(self.prose[: 3 * OPENING].split())[:OPENING]
+
+    @cached_property
+    def subject(self) -> Found:
+        return cues_in(self.title)
 
     @cached_property
     def opening(self) -> Found:
@@ -45,3 +49,19 @@ class Reading:
     @property
     def short(self) -> bool:
         return len(self.prose) < SHORT
+
+    @property
+    def numbered(self) -> bool:
+        return bool(_REFERENCE.search(self.title))
+
+    @property
+    def mass(self) -> bool:
+        """It went to many, by its headers or its small print."""
+        return self.origin.bulk or self.says(Cue.FOOTER)
+
+    @property
+    def editorial(self) -> bool:
+        return self.origin.platform or Role.PUBLISHER in self.origin.roles or Cue.EDITORIAL in self.subject
+
+    def says(self, cue: Cue) -> bool:
+        return cue in self.opening or cue in self.closing

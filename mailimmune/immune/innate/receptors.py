@@ -1,94 +1,113 @@
 """A message's kind and urgency. The receptors are tried in order, and the first that binds decides."""
 
 from mailimmune.immune.innate.cues import Cue, Label, Role
-from mailimmune.immune.innate.kinds import Kind, Nature
-from mailimmune.immune.innate.mailings import is_editorial, sells, staying_kind
+from mailimmune.immune.innate.kinds import Kind, Nature, Verdict
+from mailimmune.immune.innate.notices import is_receipt, notice_by_hints, notice_by_subject, notice_by_text
 from mailimmune.immune.innate.origin import HEADER_FIELDS
 from mailimmune.immune.innate.reading import Reading
-from mailimmune.immune.innate.urgency import CODE, DEADLINES, SECURITY, danger_in, holds_code
+from mailimmune.immune.innate.selling import pitches, sells
+from mailimmune.immune.innate.urgency import danger_in
 from mailimmune.mail.message import Mail
 
 __all__ = ["HEADER_FIELDS", "recognise"]
 
-Verdict = tuple[Kind, str] | None
-
 
 def recognise(mail: Mail) -> Nature:
-    """Also for a Mail of headers alone, if it has the ENVELOPE_FIELDS and HEADER_FIELDS."""
+    """Also for a Mail without text, which needs only the ENVELOPE_FIELDS and HEADER_FIELDS."""
     reading = Reading(mail)
-    for receptor in (_bounce, _invitation, _conversation, _subject_notice, _network, _opening_notice):
-        if verdict := receptor(reading):
-            return Nature(verdict[0], reading.origin.bulk, verdict[1])
-    return Nature(_mailing(reading), reading.origin.bulk)
+    verdict = (
+        _bounce(reading)
+        or _invitation(reading)
+        or _conversation(reading)
+        or _letter(reading)
+        or notice_by_subject(reading)
+        or _relayed(reading)
+        or notice_by_text(reading)
+        or _social(reading)
+        or _promotion(reading)
+        or notice_by_hints(reading)
+        or Verdict(_remainder(reading))
+    )
+    return Nature(verdict.kind, reading.origin.bulk, verdict.urgent)
 
 
-def _bounce(reading: Reading) -> Verdict:
+def _bounce(reading: Reading) -> Verdict | None:
     origin = reading.origin
-    if origin.bounce or (Role.POSTMASTER in origin.roles and not origin.bulk):
-        return Kind.NOTIFICATION, "a bounce"
+    if origin.bounce or (not origin.bulk and not origin.individual and Cue.BOUNCE in reading.subject):
+        return Verdict(Kind.NOTIFICATION, "a bounce")
     return None
 
 
-def _invitation(reading: Reading) -> Verdict:
+def _invitation(reading: Reading) -> Verdict | None:
+    """Tickets and advertised webinars come with calendar files too."""
     origin = reading.origin
-    if (origin.meeting and not _is_receipt(reading)) or (origin.label is Label.CALENDAR and not origin.bulk):
-        return Kind.CALENDAR, "an invitation"
-    return None
+    if origin.meeting:
+        invited = origin.label is Label.CALENDAR or origin.individual or not (
+            is_receipt(reading) or (origin.bulk and sells(reading))
+        )
+    else:
+        invited = origin.label is Label.CALENDAR and not reading.mass and Cue.PURCHASE not in reading.subject
+    return Verdict(Kind.CALENDAR, "an invitation") if invited else None
 
 
-def _conversation(reading: Reading) -> Verdict:
+def _conversation(reading: Reading) -> Verdict | None:
     origin = reading.origin
     if origin.discussion:
-        return Kind.LIST, ""
-    if origin.auto_reply or (origin.tracker and origin.reply):
-        return Kind.NOTIFICATION, ""
-    if origin.label is Label.REPLY and not origin.bulk:
-        return Kind.PERSON, ""
-    if not origin.machine and not origin.organisation and not _is_mass(reading):
-        if Cue.YOURS in reading.subject and not origin.individual and _subject_notice(reading):
-            return None
-        return Kind.PERSON, ""
+        return Verdict(Kind.LIST)
+    if origin.tracker and origin.label is Label.REPLY:
+        return Verdict(Kind.NOTIFICATION)
+    # Campaigns write "Re:" too, but they answer nothing.
+    if origin.threaded or (origin.label is Label.REPLY and not (origin.machine and reading.mass)):
+        return Verdict(Kind.NOTIFICATION if origin.auto_reply or Role.ROBOT in origin.roles else Kind.PERSON)
     return None
 
 
-def _subject_notice(reading: Reading) -> Verdict:
-    subject = reading.subject
-    if Cue.OFFER in subject and Cue.RECEIPT not in subject:
+def _letter(reading: Reading) -> Verdict | None:
+    """One person's own mail, whatever it is about."""
+    origin = reading.origin
+    if not origin.individual:
         return None
-    if reading.origin.bulk and (is_editorial(reading) or Cue.HEADLINE in subject):
+    if origin.machine:
+        cold = reading.short and reading.says(Cue.COLD) and not reading.says(Cue.APPEAL) and not origin.platform
+        return Verdict(Kind.PERSON) if cold else None
+    danger = danger_in(reading.subject)
+    return Verdict(Kind.PERSON, danger.reason if danger else "")
+
+
+def _relayed(reading: Reading) -> Verdict | None:
+    """Someone wrote to the user through a network or a shop."""
+    origin = reading.origin
+    if origin.tracker or pitches(reading.subject):
         return None
-    if danger := danger_in(subject, SECURITY + DEADLINES):
-        return danger.kind, danger.reason
-    if _is_receipt(reading):
-        danger = danger_in(reading.opening, DEADLINES)
-        return Kind.RECEIPT, danger.reason if danger else ""
+    if origin.direct_message or Cue.MESSAGE in reading.subject or (origin.network and Cue.MESSAGE in reading.opening):
+        return None if reading.says(Cue.APPEAL) else Verdict(Kind.PERSON)
     return None
 
 
-def _is_receipt(reading: Reading) -> bool:
-    subject = reading.subject
-    return Cue.RECEIPT in subject or subject.states(Cue.PURCHASE, Cue.PROGRESS)
-
-
-def _network(reading: Reading) -> Verdict:
-    if Cue.MESSAGE in reading.subject:
-        return Kind.PERSON, ""
-    return (Kind.SOCIAL, "") if Cue.SOCIAL in reading.subject else None
-
-
-def _opening_notice(reading: Reading) -> Verdict:
-    if holds_code(reading):
-        return CODE.kind, CODE.reason
-    if reading.origin.bulk and not reading.short:
+def _social(reading: Reading) -> Verdict | None:
+    origin, subject = reading.origin, reading.subject
+    if origin.tracker or not (origin.machine or origin.organisation):
         return None
-    if danger := danger_in(reading.opening, SECURITY + DEADLINES):
-        return danger.kind, danger.reason
-    return (Kind.RECEIPT, "") if Cue.RECEIPT in reading.opening or Role.TILL in reading.origin.roles else None
+    if origin.network:
+        social = Cue.SOCIAL in subject or (origin.bulk and Cue.SERVICE not in subject and not pitches(subject))
+    else:
+        social = Cue.SOCIAL in subject or (reading.mass and reading.short and not reading.editorial and Cue.SOCIAL in reading.opening)
+    return Verdict(Kind.SOCIAL) if social else None
 
 
-def _is_mass(reading: Reading) -> bool:
-    return reading.origin.bulk or Cue.FOOTER in reading.closing or Cue.FOOTER in reading.opening
+def _promotion(reading: Reading) -> Verdict | None:
+    origin = reading.origin
+    impersonal = reading.mass or origin.organisation or (origin.machine and not origin.individual)
+    return Verdict(Kind.PROMOTION) if impersonal and not origin.tracker and sells(reading) else None
 
 
-def _mailing(reading: Reading) -> Kind:
-    return Kind.PROMOTION if sells(reading) else staying_kind(reading, _is_mass(reading))
+def _remainder(reading: Reading) -> Kind:
+    origin = reading.origin
+    if origin.tracker or origin.auto_reply:
+        return Kind.NOTIFICATION
+    if reading.mass:
+        service = Cue.SERVICE in reading.subject and not origin.platform
+        return Kind.NOTIFICATION if service else Kind.NEWSLETTER
+    if origin.individual or not (origin.machine or origin.organisation or reading.says(Cue.AUTOMATED)):
+        return Kind.PERSON
+    return Kind.NEWSLETTER if reading.editorial and Cue.SERVICE not in reading.subject else Kind.NOTIFICATION

@@ -1,0 +1,94 @@
+"""Mail about the user's own accounts, money, journeys and parcels, as against articles and offers about such."""
+
+from mailimmune.immune.innate.cues import Cue, Role
+from mailimmune.immune.innate.kinds import Kind, Verdict
+from mailimmune.immune.innate.reading import Reading
+from mailimmune.immune.innate.selling import pitches, sells
+from mailimmune.immune.innate.urgency import ALERT, CODE, DEADLINES, SIGN_IN, Danger, danger_in, holds_code
+
+_TERSE = 4  # words in a subject such as "Flight cancelled"
+
+
+def notice_by_subject(reading: Reading) -> Verdict | None:
+    subject = reading.subject
+    danger = danger_in(subject)
+    if not (danger or is_receipt(reading)) or not _concerns_the_user(reading):
+        return None
+    if danger and not _is_lure(danger, reading):
+        return _warning(danger)
+    return _receipt(reading) if is_receipt(reading) else None
+
+
+def notice_by_text(reading: Reading) -> Verdict | None:
+    if holds_code(reading):
+        return _warning(CODE)
+    if pitches(reading.subject) or (reading.mass and not _is_brief_word_to_the_user(reading)):
+        return None
+    opening = reading.opening
+    if (danger := danger_in(opening)) and not (pitches(opening) and sells(reading)):
+        return _warning(danger)
+    return _receipt(reading) if Cue.RECEIPT in opening and not pitches(opening) else None
+
+
+def notice_by_hints(reading: Reading) -> Verdict | None:
+    """For mail that has been found not to sell."""
+    subject, origin = reading.subject, reading.origin
+    if reading.mass and reading.editorial:
+        return None
+    if Cue.ENTRY in subject and reading.short:
+        return _warning(SIGN_IN)
+    if origin.guard and Cue.SERVICE not in subject:
+        return _warning(ALERT)
+    if Role.TILL in origin.roles or Cue.RECEIPT in reading.opening or subject.states(Cue.PURCHASE, Cue.YOURS):
+        return _receipt(reading)
+    names_one = Cue.PAPERWORK in subject or subject.states(Cue.PURCHASE, Cue.PROGRESS)
+    return _receipt(reading) if names_one and (reading.short or not reading.mass) else None
+
+
+def is_receipt(reading: Reading) -> bool:
+    subject = reading.subject
+    if Cue.RECEIPT in subject:
+        return True
+    if Cue.PURCHASE not in subject or Cue.SERVICE in subject or pitches(subject):
+        return False
+    return reading.numbered or (Cue.YOURS in subject and subject.states(Cue.PURCHASE, Cue.PROGRESS))
+
+
+def _concerns_the_user(reading: Reading) -> bool:
+    """Newsletters also write of passwords and cancelled flights."""
+    if not reading.origin.bulk:
+        return True
+    subject = reading.subject
+    if Cue.HEADLINE in subject and Cue.RECEIPT not in subject:
+        return False
+    if reading.editorial:
+        return Cue.YOURS in subject and reading.short
+    return (
+        Cue.YOURS in subject
+        or reading.numbered
+        or len(reading.title.split()) <= _TERSE
+        or not reading.origin.roles.isdisjoint({Role.ROBOT, Role.GUARD, Role.TILL})
+        or _is_brief_word_to_the_user(reading)
+    )
+
+
+def _is_brief_word_to_the_user(reading: Reading) -> bool:
+    if not reading.short or reading.editorial or Cue.HEADLINE in reading.subject:
+        return False
+    return Cue.EDITORIAL not in reading.opening
+
+
+def _is_lure(danger: Danger, reading: Reading) -> bool:
+    if pitches(reading.subject):
+        # A cancelled flight may come with a voucher.
+        return danger.cue not in (Cue.JOURNEY, Cue.PAYMENT) or danger.mimicked or Cue.YOURS not in reading.subject
+    return danger.mimicked and (pitches(reading.opening) or reading.says(Cue.APPEAL)) and sells(reading)
+
+
+def _warning(danger: Danger) -> Verdict:
+    return Verdict(danger.kind, danger.reason)
+
+
+def _receipt(reading: Reading) -> Verdict:
+    danger = danger_in(reading.opening, DEADLINES)
+    return Verdict(Kind.RECEIPT, danger.reason if danger else "")
