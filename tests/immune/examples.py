@@ -17,7 +17,12 @@ HEADERS = {
 
 def written(sender: str, subject: str, text: str = "", headers: dict[str, str] | None = None) -> EmailMessage:
     message = EmailMessage()
-    for name, value in {"From": sender, "To": "sam@example.org", "Subject": subject, **(headers or {})}.items():
+    for name, value in {
+        "From": sender,
+        "To": "sam@example.org",
+        "Subject": subject,
+        **(headers or {}),
+    }.items():
         message[name] = value
     message.set_content(text)
     return message

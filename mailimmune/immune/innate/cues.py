@@ -14,6 +14,7 @@ class Role(StrEnum):
     """Words in a sender's name or address."""
 
     ROBOT = auto()
+    NOTIFIER = auto()  # alerts@
     ROLE = auto()  # an organisation's address, which a person may be writing from
     GUARD = auto()  # security@
     TILL = auto()  # orders@
@@ -34,7 +35,8 @@ class Cue(StrEnum):
     CODE = auto()  # names a one-time code
     CODE_HINT = auto()  # makes a bare number one
     SIGN_IN = auto()
-    ENTRY = auto()  # may be about signing in
+    ENTRY = auto()  # in a subject, and where nothing is being sold
+    DISOWN = auto()  # "if you did not ask for this"
     CONFIRM = auto()
     PASSWORD = auto()
     RESET = auto()
@@ -49,10 +51,11 @@ class Cue(StrEnum):
     SETTLED = auto()
     JOURNEY = auto()
     CHANGED = auto()
-    REROUTED = auto()  # both in one word
+    REROUTED = auto()  # both in one phrase
     CHECK_IN = auto()
     DELIVERY = auto()
     STUCK = auto()
+    UNDELIVERED = auto()  # both in one phrase
     APPOINTMENT = auto()
     SOON = auto()
     RENEWABLE = auto()
@@ -66,7 +69,8 @@ class Cue(StrEnum):
 
     OFFER = auto()  # plainly sells; hides the cues inside it: "your next order"
     APPEAL = auto()  # raises funds or campaigns
-    PITCH = auto()  # common in selling, and not rare elsewhere
+    PITCH = auto()  # sales talk
+    HINT = auto()  # common in selling, and not rare elsewhere
     EDITORIAL = auto()
     HEADLINE = auto()  # how articles are titled
     SERVICE = auto()

@@ -57,18 +57,19 @@ class Found(dict[Cue, list[Match]]):
 
 
 def cues_in(text: str) -> Found:
+    hits = [
+        (end - len(phrase), -end, phrase, cues)
+        for end, (phrase, cues) in _automata()[Cue].iter(f" {fold(text)} ")
+    ]
     found = Found()
-    hidden: list[tuple[int, int]] = []
-    hits = list(_automata()[Cue].iter(f" {fold(text)} "))
-    # Backwards, so that a phrase is met before those inside it.
-    for end, (phrase, cues) in sorted(hits, key=lambda hit: (-hit[0], -len(hit[1][0]))):
-        start = end - len(phrase)
-        if hidden and hidden[-1][0] <= start:
+    hidden_until = -1
+    for start, minus_end, phrase, cues in sorted(hits):  # of two that start together, the longer comes first
+        if start < hidden_until:
             continue
         for cue in cues:
-            found.setdefault(cue, []).append(Match(start, end, phrase))
+            found.setdefault(cue, []).append(Match(start, -minus_end, phrase))
             if cue in _HIDING:
-                hidden.append((start, end))
+                hidden_until = -minus_end - 1  # neighbours share a space
     return found
 
 

@@ -4,9 +4,18 @@ from mailimmune.immune.innate.cues import Cue, Role
 from mailimmune.immune.innate.kinds import Kind, Verdict
 from mailimmune.immune.innate.reading import Reading
 from mailimmune.immune.innate.selling import pitches, sells
-from mailimmune.immune.innate.urgency import ALERT, CODE, DEADLINES, SIGN_IN, Danger, danger_in, holds_code
+from mailimmune.immune.innate.urgency import (
+    ALERT,
+    CODE,
+    DEADLINES,
+    PLAIN_SECURITY,
+    SIGN_IN,
+    Danger,
+    danger_in,
+    holds_code,
+)
 
-_TERSE = 4  # words in a subject such as "Flight cancelled"
+_TERSE = 3  # words in a subject such as "Refund issued"
 
 
 def notice_by_subject(reading: Reading) -> Verdict | None:
@@ -22,18 +31,23 @@ def notice_by_subject(reading: Reading) -> Verdict | None:
 def notice_by_text(reading: Reading) -> Verdict | None:
     if holds_code(reading):
         return _warning(CODE)
-    if pitches(reading.subject) or (reading.mass and not _is_brief_word_to_the_user(reading)):
+    if not reading.impersonal or pitches(reading.subject):
+        return None
+    if reading.mass and not _is_brief_word_to_the_user(reading):
         return None
     opening = reading.opening
-    if (danger := danger_in(opening)) and not (pitches(opening) and sells(reading)):
+    advertises = pitches(opening) and sells(reading)
+    if (danger := danger_in(opening)) and (not advertises or danger in PLAIN_SECURITY):
         return _warning(danger)
-    return _receipt(reading) if Cue.RECEIPT in opening and not pitches(opening) else None
+    # A shop's menu of offers is on its receipts too.
+    of_a_purchase = reading.subject.states(Cue.PURCHASE, Cue.YOURS) or opening.variety(Cue.RECEIPT) > 1
+    return _receipt(reading) if Cue.RECEIPT in opening and (of_a_purchase or not advertises) else None
 
 
 def notice_by_hints(reading: Reading) -> Verdict | None:
     """For mail that has been found not to sell."""
     subject, origin = reading.subject, reading.origin
-    if reading.mass and reading.editorial:
+    if not reading.impersonal or (reading.mass and reading.editorial):
         return None
     if Cue.ENTRY in subject and reading.short:
         return _warning(SIGN_IN)
@@ -51,7 +65,10 @@ def is_receipt(reading: Reading) -> bool:
         return True
     if Cue.PURCHASE not in subject or Cue.SERVICE in subject or pitches(subject):
         return False
-    return reading.numbered or (Cue.YOURS in subject and subject.states(Cue.PURCHASE, Cue.PROGRESS))
+    plain = Cue.YOURS in subject or len(reading.title.split()) <= _TERSE
+    return reading.numbered or (
+        plain and Cue.PITCH not in subject and subject.states(Cue.PURCHASE, Cue.PROGRESS)
+    )
 
 
 def _concerns_the_user(reading: Reading) -> bool:
@@ -66,8 +83,7 @@ def _concerns_the_user(reading: Reading) -> bool:
     return (
         Cue.YOURS in subject
         or reading.numbered
-        or len(reading.title.split()) <= _TERSE
-        or not reading.origin.roles.isdisjoint({Role.ROBOT, Role.GUARD, Role.TILL})
+        or not reading.origin.roles.isdisjoint({Role.NOTIFIER, Role.GUARD, Role.TILL})
         or _is_brief_word_to_the_user(reading)
     )
 
@@ -75,13 +91,17 @@ def _concerns_the_user(reading: Reading) -> bool:
 def _is_brief_word_to_the_user(reading: Reading) -> bool:
     if not reading.short or reading.editorial or Cue.HEADLINE in reading.subject:
         return False
-    return Cue.EDITORIAL not in reading.opening
+    return Cue.EDITORIAL not in reading.opening or Cue.YOURS in reading.subject
 
 
 def _is_lure(danger: Danger, reading: Reading) -> bool:
     if pitches(reading.subject):
         # A cancelled flight may come with a voucher.
-        return danger.cue not in (Cue.JOURNEY, Cue.PAYMENT) or danger.mimicked or Cue.YOURS not in reading.subject
+        return (
+            danger.cue not in (Cue.JOURNEY, Cue.PAYMENT)
+            or danger.mimicked
+            or Cue.YOURS not in reading.subject
+        )
     return danger.mimicked and (pitches(reading.opening) or reading.says(Cue.APPEAL)) and sells(reading)
 
 

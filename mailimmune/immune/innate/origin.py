@@ -32,6 +32,7 @@ class Origin:
         self._local = local.partition("+")[0]
         self._name = fold(envelope.sender_name[:_LONGEST]).split()
         self._address_roles = roles_in(self._local)
+        self._name_roles = roles_in(envelope.sender_name[:_LONGEST])
 
         self.label = label_of(envelope.subject[:_LONGEST])
         self.threaded = self.label is Label.REPLY and bool(envelope.references)
@@ -51,18 +52,22 @@ class Origin:
             return False
         if not self._name:
             return bool(_FIRST_DOT_LAST.fullmatch(self._local))
-        # Acme Air <acme@acme.example> spells its name as well.
-        eponymous = self._domain.startswith(self._local) or f".{self._local}" in self._domain
-        return not eponymous and _spells(self._local, self._name)
+        if not _spells(self._local, self._name) or self._name_roles - {Role.INSTITUTION}:
+            return False
+        # Acme Air <acmeair@acme.example> spells its name as well; Ann Lee <ann@annlee.example> is a person.
+        first = self._name[0]
+        if self._local == first:
+            return first not in self._domain.split(".")
+        return f".{first}" not in f".{self._domain}"
 
     @cached_property
     def roles(self) -> set[Role]:
-        roles = roles_in(self._domain.rpartition(".")[0]) & {Role.INSTITUTION, Role.SELLER, Role.SHOP}
+        roles = roles_in(self._domain) & {Role.INSTITUTION, Role.SELLER, Role.SHOP}
         if self._through(services.SELLING_PLATFORMS):
             roles.add(Role.SHOP)
         if self.individual:
             return roles
-        return roles | self._address_roles | roles_in(" ".join(self._name))
+        return roles | self._address_roles | self._name_roles
 
     @cached_property
     def machine(self) -> bool:
@@ -82,10 +87,9 @@ class Origin:
         if self.individual:
             return False
         brand = self._name[0] if self._name else ""
+        roles = self.roles - {Role.INSTITUTION}
         return bool(
-            self.roles - {Role.INSTITUTION}
-            or services.MAILING_HOST.match(self._domain)
-            or (len(brand) > 2 and brand in self._domain)
+            roles or services.MAILING_HOST.match(self._domain) or (len(brand) > 2 and brand in self._domain)
         )
 
     @property
@@ -144,18 +148,24 @@ class Origin:
 
     def _through(self, platforms: tuple[str, ...]) -> bool:
         route = " ".join(
-            (self._domain, self._envelope.list_id, self._value("list-unsubscribe"), self._value("return-path"))
+            (
+                self._domain,
+                self._envelope.list_id,
+                self._value("list-unsubscribe"),
+                self._value("return-path"),
+            )
         )
         return self.bulk and any(platform in route for platform in platforms)
 
 
 def _spells(local: str, name: list[str]) -> bool:
     """As ann.lee@, alee@ and ann@ spell Ann Lee."""
-    if not 2 <= len(name) <= 5:
-        return False
     letters = fold(local).replace(" ", "").rstrip("0")
+    if len(name) == 1:
+        return letters == name[0]
     # A title may come first, and a firm's name last.
     return any(
-        letters in (first, last, first + last, last + first, first[0] + last, first + last[0], last + first[0])
+        letters
+        in (first, last, first + last, last + first, first[0] + last, first + last[0], last + first[0])
         for first, last in {(name[0], name[1]), (name[0], name[-1]), (name[-2], name[-1])}
     )

@@ -60,6 +60,10 @@ class Reading:
         return self.origin.bulk or self.says(Cue.FOOTER)
 
     @property
+    def impersonal(self) -> bool:
+        return self.origin.machine or self.origin.organisation or self.mass or self.says(Cue.AUTOMATED)
+
+    @property
     def editorial(self) -> bool:
         return self.origin.platform or Role.PUBLISHER in self.origin.roles or Cue.EDITORIAL in self.subject
 

@@ -42,8 +42,10 @@ def _invitation(reading: Reading) -> Verdict | None:
     """Tickets and advertised webinars come with calendar files too."""
     origin = reading.origin
     if origin.meeting:
-        invited = origin.label is Label.CALENDAR or origin.individual or not (
-            is_receipt(reading) or (origin.bulk and sells(reading))
+        invited = (
+            origin.label is Label.CALENDAR
+            or origin.individual
+            or not (is_receipt(reading) or (origin.bulk and sells(reading)))
         )
     else:
         invited = origin.label is Label.CALENDAR and not reading.mass and Cue.PURCHASE not in reading.subject
@@ -68,7 +70,9 @@ def _letter(reading: Reading) -> Verdict | None:
     if not origin.individual:
         return None
     if origin.machine:
-        cold = reading.short and reading.says(Cue.COLD) and not reading.says(Cue.APPEAL) and not origin.platform
+        cold = (
+            reading.short and reading.says(Cue.COLD) and not reading.says(Cue.APPEAL) and not origin.platform
+        )
         return Verdict(Kind.PERSON) if cold else None
     danger = danger_in(reading.subject)
     return Verdict(Kind.PERSON, danger.reason if danger else "")
@@ -79,7 +83,11 @@ def _relayed(reading: Reading) -> Verdict | None:
     origin = reading.origin
     if origin.tracker or pitches(reading.subject):
         return None
-    if origin.direct_message or Cue.MESSAGE in reading.subject or (origin.network and Cue.MESSAGE in reading.opening):
+    if (
+        origin.direct_message
+        or Cue.MESSAGE in reading.subject
+        or (origin.network and Cue.MESSAGE in reading.opening)
+    ):
         return None if reading.says(Cue.APPEAL) else Verdict(Kind.PERSON)
     return None
 
@@ -89,9 +97,13 @@ def _social(reading: Reading) -> Verdict | None:
     if origin.tracker or not (origin.machine or origin.organisation):
         return None
     if origin.network:
-        social = Cue.SOCIAL in subject or (origin.bulk and Cue.SERVICE not in subject and not pitches(subject))
+        social = Cue.SOCIAL in subject or (
+            origin.bulk and Cue.SERVICE not in subject and not pitches(subject)
+        )
     else:
-        social = Cue.SOCIAL in subject or (reading.mass and reading.short and not reading.editorial and Cue.SOCIAL in reading.opening)
+        social = Cue.SOCIAL in subject or (
+            reading.mass and reading.short and not reading.editorial and Cue.SOCIAL in reading.opening
+        )
     return Verdict(Kind.SOCIAL) if social else None
 
 
@@ -107,7 +119,8 @@ def _remainder(reading: Reading) -> Kind:
         return Kind.NOTIFICATION
     if reading.mass:
         service = Cue.SERVICE in reading.subject and not origin.platform
-        return Kind.NOTIFICATION if service else Kind.NEWSLETTER
-    if origin.individual or not (origin.machine or origin.organisation or reading.says(Cue.AUTOMATED)):
+        notifier = Role.NOTIFIER in origin.roles and not reading.editorial
+        return Kind.NOTIFICATION if service or notifier else Kind.NEWSLETTER
+    if origin.individual or not reading.impersonal:
         return Kind.PERSON
     return Kind.NEWSLETTER if reading.editorial and Cue.SERVICE not in reading.subject else Kind.NOTIFICATION

@@ -28,6 +28,7 @@ SECURITY = (
     ALERT._replace(cue=Cue.LOGIN, partner=Cue.UNUSUAL),
     Danger(Kind.SECURITY, "an address to confirm", Cue.CONFIRM),
     SIGN_IN,
+    SIGN_IN._replace(cue=Cue.DISOWN),
 )
 DEADLINES = (
     Danger(Kind.RECEIPT, "a failed payment", Cue.PAYMENT, Cue.FAILED),
@@ -37,11 +38,13 @@ DEADLINES = (
     Danger(Kind.RECEIPT, "a changed journey", Cue.REROUTED),
     Danger(Kind.RECEIPT, "a check-in", Cue.CHECK_IN),
     Danger(Kind.RECEIPT, "a delivery that needs action", Cue.DELIVERY, Cue.STUCK),
+    Danger(Kind.RECEIPT, "a delivery that needs action", Cue.UNDELIVERED),
     Danger(Kind.NOTIFICATION, "a changed appointment", Cue.APPOINTMENT, Cue.CHANGED),
     Danger(Kind.NOTIFICATION, "an appointment", Cue.APPOINTMENT, Cue.SOON, mimicked=True),
     Danger(Kind.NOTIFICATION, "something about to expire", Cue.RENEWABLE, Cue.EXPIRING, mimicked=True),
 )
 DANGERS = SECURITY + DEADLINES
+PLAIN_SECURITY = {danger for danger in SECURITY if not danger.partner}  # no offer says these
 
 # Four to eight digits that are no year, and no part of a price, a date, a reference or a telephone number.
 _LONE_NUMBER = re.compile(
@@ -71,11 +74,15 @@ def holds_code(reading: Reading) -> bool:
         around = cues_in(text[max(number.start() - NEAR, 0) : number.end() + NEAR])
         if Cue.CODE in around and not pitches(around):
             return True
-        if pitches(reading.subject) or not _OTHER_NUMBERS.isdisjoint(around):
+        if not reading.impersonal or pitches(reading.subject) or not _OTHER_NUMBERS.isdisjoint(around):
             continue
         if Cue.CODE_HINT in around and reading.short:
             return True
-        bare = 0 < len(reading.prose) < _BARE and Cue.SERVICE not in reading.subject
+        bare = (
+            0 < len(reading.prose) < _BARE
+            and Cue.SERVICE not in reading.subject
+            and Cue.SERVICE not in around
+        )
         if bare and len(number[0]) == 6 and _OTHER_NUMBERS.isdisjoint(reading.subject):
             return True
     return False
