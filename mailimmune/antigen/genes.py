@@ -37,7 +37,7 @@ _LINES = 60
 _MOST_PER_FIELD = 40
 _LONGEST_NAME = 160
 _SUBJECT_REPEATS = 3  # the subject counts as text too, and for more than the body
-_EVERYDAY_WORDS = 40_000
+_EVERYDAY_WORDS = 10_000
 
 _CALENDAR = frozenset(
     words(

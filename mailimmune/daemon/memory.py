@@ -1,6 +1,7 @@
 """Hand back the memory that a round of work has used."""
 
 import ctypes
+import re
 import sys
 
 # glibc keeps freed pages for itself unless it is asked; other C libraries have no such call.
@@ -14,5 +15,6 @@ def release_memory() -> None:
         for loader in vars(tables).values():
             if hasattr(loader, "cache_clear"):
                 loader.cache_clear()
+    re.purge()  # `email` compiles a pattern for every multipart boundary
     if _TRIM:
         _TRIM(0)

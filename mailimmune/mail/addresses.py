@@ -3,9 +3,8 @@
 import email.utils
 import re
 from contextlib import suppress
+from functools import lru_cache
 from unicodedata import normalize
-
-import idna
 
 from mailimmune.mail.mime import decode_words, without_encoded_words
 
@@ -47,6 +46,12 @@ def _display_name(phrase: str) -> str:
 
 
 def _mailboxes(value: str) -> tuple[tuple[str, str], ...]:
+    """The library is slow, and most mail is from and to the same few people."""
+    return _parsed(value) if len(value) <= _LONGEST_ADDRESS else _parsed.__wrapped__(value)
+
+
+@lru_cache(512)
+def _parsed(value: str) -> tuple[tuple[str, str], ...]:
     try:
         found = email.utils.getaddresses([without_encoded_words(value)], **_LENIENT)
     except RecursionError:  # comments or groups, nested a thousand deep
@@ -61,6 +66,8 @@ def _canonical(address: str) -> str:
     elif _DOT_ATOM.fullmatch(local[1:-1]):
         local = local[1:-1]
     if not domain.isascii():
+        import idna  # its tables are large, and few domains need them
+
         with suppress(UnicodeError):  # no such domain can exist, so no other spelling does
             domain = idna.encode(domain, uts46=True).decode()
     return local + at + domain.removesuffix(".")
