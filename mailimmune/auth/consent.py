@@ -6,6 +6,7 @@ import select
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import SimpleQueue
@@ -14,7 +15,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from oauthlib.oauth2 import DeviceClient, WebApplicationClient
 
-from mailimmune.auth.oauth import App, RefusalError, Token
+from mailimmune.auth.oauth import App, RefusalError, Token, store_token
+from mailimmune.config.schema import Config, OAuthSettings
 from mailimmune.errors import UnreachableError
 from mailimmune.text import printable
 
@@ -28,24 +30,46 @@ _SLOW_DOWN_SECONDS = 5
 _USUAL_LIFETIME = 900
 
 
+def sign_in(config: Config, say: Callable[[str], None]) -> None:
+    """Ask for the user's consent, and keep the token."""
+    app = App.of(config)
+    assert config.oauth
+    flow = config.oauth.flow or _unnamed_flow(app, config.oauth)
+    if flow == "redirect" and config.oauth.provider == "microsoft":
+        say('The app needs the redirect URI http://localhost. Without it, set flow = "device" under [oauth].')
+    store_token(app, (sign_in_by_device if flow == "device" else sign_in_by_redirect)(app, say))
+
+
+def _unnamed_flow(app: App, settings: OAuthSettings) -> str:
+    """For Microsoft, authorize_url may name either kind of endpoint, and only its answer tells which."""
+    if settings.provider == "microsoft" and settings.authorize_url:
+        if settings.authorize_url.endswith("/devicecode"):
+            return "device"
+        with suppress(RefusalError, UnreachableError):
+            _device_offer(app)
+            return "device"
+    return "redirect"
+
+
 def sign_in_by_redirect(app: App, say: Callable[[str], None]) -> Token:
     """RFC 8252. A browser on another machine cannot load the last page, so its address may be pasted."""
     client = WebApplicationClient(app.client_id)
     verifier = client.create_code_verifier(_VERIFIER_LENGTH)
     with _Listener() as listener:
-        redirect_uri = f"http://127.0.0.1:{listener.server_port}/"
+        redirect_uri = f"http://{app.service.loopback}:{listener.server_port}/"
         url = client.prepare_request_uri(
-            app.authorize_url.replace("http:", "https:", 1),  # oauthlib makes no exception for loopback
+            app.service.authorize_url.replace(
+                "http:", "https:", 1
+            ),  # oauthlib makes no exception for loopback
             redirect_uri=redirect_uri,
-            scope=app.scope,
+            scope=app.service.scope,
             state=listener.state,
             code_challenge=client.create_code_challenge(verifier, "S256"),
             code_challenge_method="S256",
             login_hint=app.user,
-            access_type="offline",  # with the next, makes Google issue a refresh token every time
-            prompt="consent",
+            **app.service.options,
         )
-        address = urlsplit(url)._replace(scheme=urlsplit(app.authorize_url).scheme).geturl()
+        address = urlsplit(url)._replace(scheme=urlsplit(app.service.authorize_url).scheme).geturl()
         say(f"Open this address in a browser, and allow access:\n\n{address}\n")
         say("A browser on another machine cannot load the last page. Paste that page's address here.")
         answer = listener.wait(say)
@@ -89,7 +113,7 @@ class _Listener(ThreadingHTTPServer):
                 if not (pasted := os.read(sys.stdin.fileno(), _MAX_PASTE_BYTES)):
                     watched.remove(sys.stdin)
                 elif not any(map(self.offer, pasted.decode(errors="replace").split())):
-                    say("That is not this sign-in's last page. Its address starts with http://127.0.0.1")
+                    say("That is not this sign-in's last page. Its address has code= in it.")
         return self._answers.get()
 
 
@@ -111,8 +135,7 @@ class _Page(BaseHTTPRequestHandler):
 
 def sign_in_by_device(app: App, say: Callable[[str], None]) -> Token:
     """RFC 8628."""
-    request = urlencode({"client_id": app.client_id, "scope": app.scope})
-    offer = app.post(app.authorize_url, request, expected=("device_code", "user_code", "verification_uri"))
+    offer = _device_offer(app)
     say(printable(f"Open {offer['verification_uri']} on any device and enter the code {offer['user_code']}"))
     body = DeviceClient(app.client_id).prepare_request_body(
         offer["device_code"], include_client_id=True, client_secret=app.client_secret
@@ -131,3 +154,10 @@ def sign_in_by_device(app: App, say: Callable[[str], None]) -> Token:
         except UnreachableError:
             interval += _SLOW_DOWN_SECONDS
     raise RefusalError("expired_token", "the code was not entered in time", app.mailbox)
+
+
+def _device_offer(app: App) -> dict[str, Any]:
+    request = urlencode({"client_id": app.client_id, "scope": app.service.scope})
+    return app.post(
+        app.service.device_url, request, expected=("device_code", "user_code", "verification_uri")
+    )

@@ -31,13 +31,13 @@ def names_a_secret(config: Config) -> bool:
     return bool(config.oauth or imap.token_command or imap.password_command or imap.password_file)
 
 
-def fetch_credential(config: Config) -> Credential:
+def fetch_credential(config: Config, rejected: Credential | None = None) -> Credential:
     """Call it for every connection: tokens expire, and passwords are changed."""
     imap = config.imap
     if config.oauth:
         from mailimmune.auth.oauth import access_token
 
-        return Credential(access_token(config), is_token=True)
+        return Credential(access_token(config, rejected.secret if rejected else None), is_token=True)
     if imap.token_command:
         return Credential(_run_secret_command(imap.token_command, "token_command").strip(), is_token=True)
     if imap.password_command:

@@ -1,12 +1,13 @@
 """OAuth 2 tokens: asking for them, keeping and renewing them. oauthlib writes the requests."""
 
 import json
+import re
 import time
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from http.client import HTTPException
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from urllib.error import HTTPError
 from urllib.parse import quote, urlsplit
 from urllib.request import Request, urlopen
@@ -21,17 +22,46 @@ from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError, SignInError, UnreachableError
 from mailimmune.text import shorten
 
-_ENDPOINTS = {
-    "google": (
+_MICROSOFT = "https://login.microsoftonline.com/{tenant}/oauth2/v2.0"
+
+
+class _Service(NamedTuple):
+    authorize_url: str
+    device_url: str
+    token_url: str
+    scope: str
+    loopback: str  # the host that the browser is sent back to
+    options: dict[str, str]
+
+
+_SERVICES = {
+    "google": _Service(
         "https://accounts.google.com/o/oauth2/v2/auth",
+        "",
         "https://oauth2.googleapis.com/token",
         "https://mail.google.com/",
+        "127.0.0.1",
+        {"access_type": "offline", "prompt": "consent"},  # or only the first sign-in gets a refresh token
     ),
-    "microsoft": (
-        "https://login.microsoftonline.com/{tenant}/oauth2/v2.0/devicecode",
-        "https://login.microsoftonline.com/{tenant}/oauth2/v2.0/token",
+    "microsoft": _Service(
+        f"{_MICROSOFT}/authorize",
+        f"{_MICROSOFT}/devicecode",
+        f"{_MICROSOFT}/token",
         "https://outlook.office.com/IMAP.AccessAsUser.All offline_access",
+        "localhost",  # the redirect URI that Entra's form offers
+        {},
     ),
+}
+_OWN_TENANT = "Set tenant under [oauth] (or give --tenant) to your organisation's domain or directory id."
+_REDIRECT_URI = "In Entra, add the redirect URI http://localhost to the app, under Mobile and desktop."
+_MICROSOFT_ADVICE = {
+    "530035": 'Your organisation blocks sign-in by a code. Set flow = "redirect" under [oauth].',
+    "9002331": 'The app is for personal accounts. Set tenant = "consumers" under [oauth] (or give --tenant).',
+    "50059": f"The app belongs to one organisation. {_OWN_TENANT}",
+    "50194": f"The app belongs to one organisation. {_OWN_TENANT}",
+    "50011": _REDIRECT_URI,
+    "500113": _REDIRECT_URI,
+    "7000218": "In Entra, allow public client flows for the app.",
 }
 _PASSING_ERRORS = ("server_error", "temporarily_unavailable")
 _MAX_REPLY_BYTES = 256 * 1024
@@ -45,10 +75,12 @@ class RefusalError(SignInError):
 
     def __init__(self, code: str, description: str, mailbox: str) -> None:
         detail = f"{code}: {description}" if description else code
-        check = "Check client_id and client_secret_file under [oauth]. " if "client" in code else ""
+        check = "Check client_id and client_secret_file under [oauth]." if "client" in code else ""
+        if number := re.search(r"AADSTS(\d+)", description):
+            check = _MICROSOFT_ADVICE.get(number[1], check)
         super().__init__(
             f"The provider refused the sign-in ({shorten(detail, 200)}).",
-            f"{check}Sign in again with `mailimmune login {mailbox}`.",
+            f"{check} Sign in again with `mailimmune login {mailbox}`.".strip(),
         )
         self.code = code
 
@@ -61,9 +93,7 @@ class App:
     user: str
     client_id: str
     client_secret: str | None = field(repr=False)
-    authorize_url: str
-    token_url: str
-    scope: str
+    service: _Service
     timeout: float
 
     @classmethod
@@ -73,7 +103,7 @@ class App:
             raise ConfigError(
                 "This mailbox does not use built-in OAuth.", "Add an [oauth] table to its config."
             )
-        authorize_url, token_url, scope = _ENDPOINTS[settings.provider]
+        usual = _SERVICES[settings.provider]
         tenant = quote(settings.tenant, safe="")
         secret_file = settings.client_secret_file
         return cls(
@@ -81,18 +111,20 @@ class App:
             config.imap.user,
             settings.client_id,
             read_secret_file(secret_file, "client_secret_file").strip() if secret_file else None,
-            settings.authorize_url or authorize_url.format(tenant=tenant),
-            settings.token_url or token_url.format(tenant=tenant),
-            scope,
+            usual._replace(
+                authorize_url=settings.authorize_url or usual.authorize_url.format(tenant=tenant),
+                device_url=settings.authorize_url or usual.device_url.format(tenant=tenant),
+                token_url=settings.token_url or usual.token_url.format(tenant=tenant),
+            ),
             config.imap.timeout_seconds,
         )
 
     def request_token(self, body: str) -> Token:
-        reply = self.post(self.token_url, body, expected=("access_token",))
+        reply = self.post(self.service.token_url, body, expected=("access_token",))
         try:
             return dict(parse_token_response(json.dumps(reply)))
         except (TypeError, ValueError):
-            raise _unusable(self.token_url, "an unreadable token") from None
+            raise _unusable(self.service.token_url, "an unreadable token") from None
 
     def post(self, url: str, body: str, expected: tuple[str, ...]) -> dict[str, Any]:
         status, content = self._exchange(url, body)
@@ -134,11 +166,12 @@ def token_path(name: str) -> Path:
     return state_dir(name) / "oauth-token.json"
 
 
-def access_token(config: Config) -> str:
+def access_token(config: Config, rejected: str | None = None) -> str:
+    """Renewed when it is about to expire, or is the one that the mail server has `rejected`."""
     app = App.of(config)
     with _lock(app):
         token = _load(app)
-        if token["expires_at"] < time.time() + _MARGIN_SECONDS:
+        if token["expires_at"] < time.time() + _MARGIN_SECONDS or token["access_token"] == rejected:
             body = Client(app.client_id).prepare_refresh_body(
                 refresh_token=token["refresh_token"], client_id=app.client_id, client_secret=app.client_secret
             )
@@ -165,7 +198,7 @@ def _lock(app: App) -> FileLock:
 
 def _issued_to(app: App) -> list[str]:
     """After the config changes, the old tokens must not go to a different account or service."""
-    return [app.user, app.client_id, app.token_url]
+    return [app.user, app.client_id, app.service.token_url]
 
 
 def _write(app: App, token: Token) -> None:

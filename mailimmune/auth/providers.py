@@ -20,6 +20,11 @@ class Provider:
 _APP_PASSWORD = "Use an app password, which you make in the account's security settings."
 _ENABLE_IMAP = "Turn IMAP on in the webmail settings first."
 _AUTHORIZATION_CODE = "Turn IMAP on in the webmail settings, and use the authorization code as the password."
+_ZOHO_REGIONS = ("com", "eu", "in", "com.au")
+_ZOHO = (
+    f"{_ENABLE_IMAP} The host ends as your webmail's address does (zoho.com, .eu, .in or .com.au), "
+    "and starts with imappro, not imap, for your own domain."
+)
 
 PROVIDERS = (
     Provider(
@@ -34,7 +39,7 @@ PROVIDERS = (
         "outlook.com outlook.de outlook.fr hotmail.com hotmail.co.uk hotmail.de hotmail.fr hotmail.it "
         "live.com live.co.uk msn.com *.onmicrosoft.com",
         "outlook.office365.com",
-        "It accepts only OAuth: register an app in Microsoft Entra that allows public client flows.",
+        "It accepts only OAuth: register an app in Microsoft Entra, and turn IMAP on for the mailbox.",
         oauth="microsoft",
         takes_password=False,
     ),
@@ -61,7 +66,11 @@ PROVIDERS = (
     Provider("WEB.DE", "web.de", "imap.web.de", _ENABLE_IMAP),
     Provider("mailbox.org", "mailbox.org", "imap.mailbox.org", _APP_PASSWORD),
     Provider("Posteo", "posteo.de posteo.net", "posteo.de", _APP_PASSWORD),
-    Provider("Zoho", "zoho.com zohomail.com", "imap.zoho.com", _ENABLE_IMAP),
+    *(
+        Provider("Zoho", f"zoho.{region} zohomail.{region}", f"imap.zoho.{region}", _ZOHO)
+        for region in _ZOHO_REGIONS
+    ),
+    *(Provider("Zoho", "", f"imappro.zoho.{region}", _ZOHO) for region in _ZOHO_REGIONS),
     Provider("Yandex", "yandex.com yandex.ru ya.ru", "imap.yandex.com", _APP_PASSWORD),
     Provider("NetEase 163", "163.com", "imap.163.com", _AUTHORIZATION_CODE),
     Provider("NetEase 126", "126.com", "imap.126.com", _AUTHORIZATION_CODE),

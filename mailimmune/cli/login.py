@@ -7,7 +7,7 @@ import click
 
 from mailimmune.cli.common import examples, name_argument
 from mailimmune.cli.questions import Questions, at_terminal, secret_from_stdin
-from mailimmune.config.paths import config_dir, make_private_dir, rejection_path, write_private
+from mailimmune.config.paths import config_dir, make_private_dir, sign_in_path, write_private
 
 if TYPE_CHECKING:
     from mailimmune.config.schema import Config
@@ -65,8 +65,10 @@ def sign_in(config: "Config", password: str = "") -> "Mailbox":
     from mailimmune.imap.client import connect
 
     if config.oauth:
-        _authorize(config)
-    rejection_path(config.name).unlink(missing_ok=True)
+        from mailimmune.auth import consent
+
+        consent.sign_in(config, click.echo)
+    sign_in_path(config.name).unlink(missing_ok=True)
     if password:
         with NamedTemporaryFile(
             "w", encoding="utf-8", dir=make_private_dir(config_dir()), prefix="."
@@ -81,12 +83,3 @@ def sign_in(config: "Config", password: str = "") -> "Mailbox":
 
 def _reading(config: "Config", password_file: Path) -> "Config":
     return config.model_copy(update={"imap": config.imap.model_copy(update={"password_file": password_file})})
-
-
-def _authorize(config: "Config") -> None:
-    from mailimmune.auth.consent import sign_in_by_device, sign_in_by_redirect
-    from mailimmune.auth.oauth import App, store_token
-
-    app = App.of(config)
-    flow = sign_in_by_device if config.oauth and config.oauth.provider == "microsoft" else sign_in_by_redirect
-    store_token(app, flow(app, click.echo))

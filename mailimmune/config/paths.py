@@ -44,8 +44,8 @@ def database_path(name: str) -> Path:
     return state_dir(name) / "state.db"
 
 
-def rejection_path(name: str) -> Path:
-    return state_dir(name) / "rejected-sign-in.json"
+def sign_in_path(name: str) -> Path:
+    return state_dir(name) / "sign-in.json"
 
 
 def mailbox_names() -> list[str]:

@@ -15,6 +15,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StringConstraints,
     ValidationInfo,
     model_validator,
 )
@@ -30,7 +31,7 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 def _folder_name(name: str) -> str:
     name = unicodedata.normalize("NFC", name.strip("/"))
-    if not name or re.search(r"[\x00-\x1f]", name):
+    if not name.strip() or re.search(r"[\x00-\x1f]", name):
         raise ValueError("is not a folder name")
     return INBOX if name.upper() == INBOX else name
 
@@ -63,7 +64,7 @@ _AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(val
 _OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Text = Annotated[str, Field(min_length=1)]
 File = Annotated[Path, AfterValidator(_beside_config)]
-FolderName = Annotated[str, AfterValidator(_folder_name)]
+FolderName = Annotated[str, StringConstraints(strip_whitespace=False), AfterValidator(_folder_name)]
 FolderNames = Annotated[tuple[FolderName, ...], _OneOrMany]
 
 
@@ -133,6 +134,11 @@ class OAuthSettings(Section):
         examples=["home.client"],
     )
     tenant: Text = Field(default="common", description="The Microsoft tenant.")
+    flow: Annotated[Literal["redirect", "device"], _AnyCase] | None = Field(
+        default=None,
+        description='"redirect" (the default) signs in through a browser; "device" by a code (Microsoft).',
+        examples=["device"],
+    )
     authorize_url: Annotated[str, AfterValidator(_secure_url)] | None = Field(
         default=None,
         description="Replaces the provider's authorization (or device code) endpoint.",
@@ -143,6 +149,12 @@ class OAuthSettings(Section):
         description="Replaces the provider's token endpoint.",
         examples=["https://login.example.org/token"],
     )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.flow == "device" and self.provider == "google":
+            raise ValueError('Google allows no flow = "device" for mail')
+        return self
 
 
 class FolderSettings(Section):
@@ -215,7 +227,7 @@ class DaemonSettings(Section):
     notify_command: Text | None = Field(
         default=None,
         description="A shell command that gets a lasting failure on standard input. Default: notify-send.",
-        examples=["mail -s mailimmune me@example.net"],
+        examples=["curl -fsS --data-binary @- https://ntfy.example.org/mailimmune"],
     )
     retention_days: int = Field(
         default=90, ge=1, le=3650, description="How long subjects and senders are kept."

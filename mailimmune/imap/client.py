@@ -1,30 +1,34 @@
 """The mailbox on an IMAP server."""
 
+import re
 import select
+import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 from imapclient import DELETED
-from imapclient.exceptions import IMAPClientAbortError, IMAPClientReadOnlyError
+from imapclient.datetime_util import parse_to_datetime
+from imapclient.exceptions import IMAPClientReadOnlyError, ProtocolError
 
-from mailimmune.batches import batched
+from mailimmune.batches import batched, grouped
 from mailimmune.config.schema import Config
 from mailimmune.imap.connection import close_client, open_client
-from mailimmune.imap.failures import translated
-from mailimmune.imap.mailbox import Abilities, FolderStatus, Listed, RefusedError
+from mailimmune.imap.failures import BrokenReplyError, translated
+from mailimmune.imap.fetching import UIDS_PER_COMMAND, Fetch
+from mailimmune.imap.mailbox import Abilities, FolderStatus, Listed, RefusedError, TryLaterError
 from mailimmune.imap.names import FolderNames
-from mailimmune.imap.session import Fetched, Session
+from mailimmune.imap.replies import Counts, Items
+from mailimmune.imap.session import Session
+from mailimmune.imap.structure import Abridgement
 from mailimmune.mail.envelope import ENVELOPE_FIELDS
 from mailimmune.mail.limits import FETCH_BYTES
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.lessons import INBOX
 
-# RFC 7162 section 4 asks clients to keep commands under 8,192 bytes, and a UID takes up to 11.
-_UIDS_PER_COMMAND = 700
-_PIPELINE_DEPTH = 100  # few enough that neither side's socket buffer fills
-_UNSELECTABLE = {"\\noselect", "\\nonexistent"}
+_FOLDERS_AT_ONCE = 50  # few enough that a command stays short, and neither side's socket buffer fills
+_POLL_SECONDS = 15  # without IDLE
 _FLAGS = {
     b"\\seen": Flags.SEEN,
     b"\\answered": Flags.ANSWERED,
@@ -43,145 +47,227 @@ class ImapMailbox:
         self._config = config
         self._on_answer = on_answer
         self._client = open_client(config)
+        self._reported: dict[str, FolderStatus] = {}
         self._uidvalidity: dict[str, int] = {}
         self._selected: str | None = None
-        self._selected_uidvalidity = self._inbox_uidnext = 0
+        self._when_selected: Counts = {}
         self._view_is_fresh = False
         self._written: set[str] = set()  # opened for writing from then on, which saves reopening them
-        with translated(config):
-            has = self._client.has_capability
-            self.abilities = Abilities(
-                has("MOVE"), has("UIDPLUS"), has("IDLE"), has("CONDSTORE"), labels=has("X-GM-EXT-1")
-            )
-            self._names = self._read_namespaces()
+        self._watching = False  # the inbox has been selected ever since its last status
+        self._quiet = False  # and the server has told of no change in it
+        try:
+            with translated(config):
+                has = self._client.has_capability
+                self.capabilities = sorted(name.decode() for name in self._client.capabilities())
+                self.abilities = Abilities(
+                    has("MOVE"), has("UIDPLUS"), has("IDLE"), has("CONDSTORE"), labels=has("X-GM-EXT-1")
+                )
+                self._names = self._read_namespaces()
+        except BaseException:
+            self.close()
+            raise
 
     def folders(self) -> dict[str, frozenset[str]]:
+        self._quiet = False
         with translated(self._config):
-            listed = self._client.list_folders()
-        folders = {INBOX: frozenset[str]()}
-        for marks, _, remote in listed:
-            attributes = frozenset(mark.decode(errors="replace").lower() for mark in marks)
-            if self._names.is_own(remote) and not attributes & _UNSELECTABLE:
-                folders[self._names.ours(remote)] = attributes
-        return folders
+            listing = self._client.listing()
+        if not listing:
+            raise TryLaterError("The server lists no folders, not even the inbox.")
+        return self._names.learn(listing)
 
     def create(self, folder: str) -> None:
         with translated(self._config):
             self._client.create_folder(self._names.remote(folder))
-            self._client.subscribe_folder(self._names.remote(folder))
+        self._subscribe(folder)
 
     def status(self, folders: Sequence[str]) -> dict[str, FolderStatus]:
-        items = f"(UIDVALIDITY UIDNEXT MESSAGES UNSEEN{' HIGHESTMODSEQ' if self.abilities.condstore else ''})"
-        replies: dict[str, dict[bytes, int]] = {}
-        with translated(self._config):
-            if self._selected:
-                # Or its STATUS would be stale. Not pipelined: Dovecot syncs only after the last command.
-                self._client.poll()
-            for batch in batched(map(self._names.remote, folders), _PIPELINE_DEPTH):
-                replies |= self._client.pipelined_status(batch, items)
-        statuses = {
-            self._names.ours(remote): FolderStatus(
-                reply[b"UIDVALIDITY"],
-                reply[b"UIDNEXT"],
-                reply[b"MESSAGES"],
-                reply.get(b"UNSEEN", 0),
-                reply.get(b"HIGHESTMODSEQ", 0),
-            )
-            for remote, reply in replies.items()
-            if reply.keys() >= {b"UIDVALIDITY", b"UIDNEXT", b"MESSAGES"}
-        }
-        self._uidvalidity |= {folder: status.uidvalidity for folder, status in statuses.items()}
-        if INBOX in statuses:
-            self._inbox_uidnext = statuses[INBOX].uidnext
-        self._view_is_fresh &= self._uidvalidity.get(self._selected or "") == self._selected_uidvalidity
-        return statuses
+        # RFC 9051 6.3.11: STATUS is not for the selected folder, where some servers give stale counts.
+        counts = self._ask_status([name for name in folders if name not in (INBOX, self._selected)])
+        if self._selected in folders and self._selected:
+            counts = {self._selected: {}, **counts}
+        statuses = {}
+        for name in [name for name in counts if name != INBOX]:
+            with suppress(RefusedError):
+                statuses[name] = self._completed(name, counts[name])
+        if INBOX in folders:
+            told = {} if self._selected == INBOX else self._ask_status([INBOX]).get(INBOX, {})
+            statuses[INBOX] = self._completed(INBOX, told)
+        self._quiet = False
+        self._reported |= statuses
+        self._uidvalidity |= {name: status.uidvalidity for name, status in statuses.items()}
+        return {name: statuses[name] for name in folders if name in statuses}
 
     def uids(self, folder: str, first: int, last: int) -> list[int]:
         if first > last:
             return []
-        was_selected = folder == self._selected and self._view_is_fresh
         with self._in(folder) as client:
-            found = sorted(client.search(["UID", f"{first}:{last}"]))
-        if was_selected and last not in found[-1:]:
-            # On some servers the selected folder's view lags behind STATUS, in spite of a NOOP.
-            self._view_is_fresh = False
-            return self.uids(folder, first, last)
-        return found
+            return [uid for uid in client.find(f"UID {first}:{last}") if first <= uid <= last]
 
     def changed_uids(self, folder: str, modseq: int) -> list[int]:
         with self._in(folder) as client:
-            return client.changed_since(modseq)
+            return client.find(f"MODSEQ {modseq + 1}")
 
     def flags(self, folder: str, uids: Collection[int]) -> dict[int, Flags]:
-        fetched = self._fetch(folder, uids, "(UID FLAGS)")
-        return {uid: _flags(reply[b"FLAGS"]) for uid, reply in fetched if b"FLAGS" in reply}
+        return Fetch(self, folder, "FLAGS", lambda items: _flags(items) if b"FLAGS" in items else None).of(
+            uids
+        )
 
     def headers(self, folder: str, uids: Collection[int]) -> list[Listed]:
         server_id = " X-GM-MSGID" if self.abilities.labels else ""
         fields = f"BODY.PEEK[HEADER.FIELDS ({' '.join(ENVELOPE_FIELDS)})]<0.{FETCH_BYTES}>"
-        return [
-            Listed(
-                uid,
-                _flags(reply.get(b"FLAGS", ())),
-                reply[b"INTERNALDATE"].timestamp() if reply.get(b"INTERNALDATE") else 0,
-                header,
-                str(reply.get(b"X-GM-MSGID", "")),
-            )
-            for uid, reply in self._fetch(folder, uids, f"(UID FLAGS INTERNALDATE{server_id} {fields})")
-            if (header := _section(reply)) is not None
-        ]
+        return list(Fetch(self, folder, f"FLAGS INTERNALDATE{server_id} {fields}", _listed).of(uids).values())
 
     def bodies(self, folder: str, uids: Collection[int]) -> dict[int, bytes]:
-        fetched = self._fetch(folder, uids, f"(UID BODY.PEEK[]<0.{FETCH_BYTES}>)")
-        return {uid: body for uid, reply in fetched if (body := _section(reply)) is not None}
+        return Fetch(
+            self, folder, f"BODY.PEEK[]<0.{FETCH_BYTES}>", lambda items: _sections(items).get("")
+        ).of(uids)
+
+    def texts(self, folder: str, uids: Collection[int]) -> dict[int, bytes]:
+        texts = self.bodies(folder, uids)
+        starts = {uid: texts.pop(uid) for uid, start in list(texts.items()) if len(start) >= FETCH_BYTES}
+        plans = {}
+        with suppress(RefusedError):  # the short ones are still good
+            structures = Fetch(self, folder, "BODYSTRUCTURE", lambda items: items.get(b"BODYSTRUCTURE"))
+            for uid, structure in structures.of(starts).items():
+                try:
+                    plans[uid] = Abridgement(starts[uid], structure)
+                except ValueError:
+                    texts[uid] = starts[uid]
+        for items, alike in grouped(plans, lambda uid: plans[uid].items).items():
+            with suppress(RefusedError):
+                parts = (
+                    Fetch(self, folder, items, _sections).of(alike) if items else {uid: {} for uid in alike}
+                )
+                texts |= {
+                    uid: plans[uid].message(parts[uid]) for uid in parts if plans[uid].is_met(parts[uid])
+                }
+        return texts
 
     def append(self, folder: str, message: bytes) -> None:
         with translated(self._config):
             self._client.append(self._names.remote(folder), message)
 
     def move(self, folder: str, uids: Collection[int], destination: str) -> None:
+        self._subscribe(destination)
         with self._in(folder, writable=True) as client:
-            for batch in batched(uids, _UIDS_PER_COMMAND):
+            for batch in batched(uids, UIDS_PER_COMMAND):
                 client.move(batch, self._names.remote(destination))
 
     def copy(self, folder: str, uids: Collection[int], destination: str) -> None:
+        self._subscribe(destination)
         with self._in(folder) as client:
-            for batch in batched(uids, _UIDS_PER_COMMAND):
+            for batch in batched(uids, UIDS_PER_COMMAND):
                 client.copy(batch, self._names.remote(destination))
 
     def remove(self, folder: str, uids: Collection[int]) -> None:
         with self._in(folder, writable=True) as client:
-            for batch in batched(uids, _UIDS_PER_COMMAND):
+            for batch in batched(uids, UIDS_PER_COMMAND):
                 client.add_flags(batch, [DELETED], silent=True)
                 client.uid_expunge(batch)  # RFC 4315 2.1: only these, whatever else is marked deleted
 
-    def wait(self, seconds: float, wake: int) -> None:
-        if not self.abilities.idle:
-            select.select([wake], [], [], seconds)
-            return
+    def wait(self, seconds: float, wake: int) -> bool:
+        self._quiet = False
+        if not self._watching and self._completed(INBOX, {}) != self._reported.get(INBOX):
+            return True
         with translated(self._config):
-            if self._selected != INBOX:
-                self._select(INBOX)
-            # Mail that came since the last STATUS would be told with the go-ahead, and hide in our buffer.
-            known = self._inbox_uidnext
-            self.status([INBOX])
-            if self._inbox_uidnext != known:
-                return
-            # IDLE is only a hint. Nothing is read until DONE, which fails on a dead connection.
-            if not self._client.start_idle():
-                select.select([self._client.socket(), wake], [], [], seconds)
-            self._client.idle_done()
+            is_told = self._client.has_news() or self._listen(seconds, wake)
+        self._quiet = is_told and not self._client.has_news()
+        return self._client.has_news()
 
     def close(self) -> None:
         close_client(self._client)
 
+    def fetch_once(self, folder: str, uids: list[int], items: str) -> tuple[dict[int, Items], str | None]:
+        try:
+            with self._in(folder) as client:
+                fetched, words = client.fetch_some(uids, f"(UID {items})")
+        except BrokenReplyError as error:
+            self.close()
+            self._client, self._selected, self._watching = open_client(self._config), None, False
+            return {}, error.problem
+        self._view_is_fresh = len(fetched) == len(
+            uids
+        )  # for the SEARCH that tells whether the rest have gone
+        return fetched, words
+
+    def oldest_uids(self, folder: str, count: int) -> list[int]:
+        with self._in(folder) as client:
+            last = min(count, self._when_selected["MESSAGES"])
+            return client.find(f"1:{last}") if last else []
+
+    def filled_folders(self) -> list[str]:
+        return [name for name, status in self._reported.items() if status.messages]
+
+    def _listen(self, seconds: float, wake: int) -> bool:
+        """Says whether the server had the chance to tell its news."""
+        if self.abilities.idle:
+            self._client.idle_for(seconds, wake)
+            return True
+        deadline, polled = time.monotonic() + seconds, False
+        while not self._client.has_news():
+            left = max(0, deadline - time.monotonic())
+            if select.select([wake], [], [], min(left, _POLL_SECONDS))[0] or left <= _POLL_SECONDS:
+                break
+            self._client.poll()
+            polled = True
+        return polled
+
     def _read_namespaces(self) -> FolderNames:
-        if self._client.has_capability("NAMESPACE") and (spaces := self._client.namespace()).personal:
-            prefix, separator = spaces.personal[0]
-            foreign = tuple(name for name, _ in (*(spaces.other or ()), *(spaces.shared or ())) if name)
-            return FolderNames(prefix, separator or "/", foreign)
-        separators = [separator for _, separator, _ in self._client.list_folders("", INBOX) if separator]
-        return FolderNames("", separators[0].decode() if separators else "/")
+        with suppress(ProtocolError, ValueError, TypeError):  # a reply that cannot be read
+            if self._client.has_capability("NAMESPACE") and (spaces := self._client.namespace()).personal:
+                prefix, separator = spaces.personal[0]
+                foreign = tuple(name for name, _ in (*(spaces.other or ()), *(spaces.shared or ())) if name)
+                return FolderNames(prefix, (separator or "/").encode(), foreign)
+        separators = [folder.separator for folder in self._client.listing(INBOX.encode())]
+        return FolderNames(b"", next(filter(None, separators), b"/"))
+
+    def _subscribe(self, folder: str) -> None:
+        """Many clients show only subscribed folders. Some servers have no subscriptions, and refuse."""
+        if folder != INBOX:
+            with suppress(RefusedError), translated(self._config):
+                self._client.subscribe_folder(self._names.remote(folder))
+
+    def _ask_status(self, folders: Sequence[str]) -> dict[str, Counts]:
+        items = f"(UIDVALIDITY UIDNEXT MESSAGES UNSEEN{' HIGHESTMODSEQ' if self.abilities.condstore else ''})"
+        told: dict[str, Counts] = {}
+
+        def ask(command: Callable[[list[bytes], str], list[tuple[bytes, Counts]]], names: list[str]) -> None:
+            for remote, counts in command([self._names.remote(name) for name in names], items):
+                told[names[0] if len(names) == 1 else self._names.ours(remote)] = counts
+
+        with translated(self._config):
+            for batch in batched(folders, _FOLDERS_AT_ONCE):
+                if len(batch) > 1 and self._client.has_capability("LIST-STATUS"):
+                    ask(self._client.listed_statuses, batch)
+                ask(self._client.statuses, [name for name in batch if name not in told])
+            if told.keys() - set(folders):  # a reply spells its folder otherwise than LIST did
+                for name in set(folders) - told.keys():
+                    ask(self._client.statuses, [name])
+        return {name: told[name] for name in folders if name in told}
+
+    def _completed(self, folder: str, counts: Counts) -> FolderStatus:
+        """What STATUS has not told is learned by selecting the folder, afresh if it is selected."""
+        last = self._reported.get(folder)
+        unchanged = last and self._quiet and counts.items() >= _counts_of(last).items()
+        if counts.keys() >= {"UIDVALIDITY", "UIDNEXT", "MESSAGES"}:
+            return _status(counts)
+        if last and unchanged:
+            return last
+        with translated(self._config):
+            counts = self._select(folder)
+            status = _status(counts)
+            if last and last.uidvalidity != status.uidvalidity:
+                last = None
+            if "UIDNEXT" not in counts:  # NetEase
+                highest = max(self._client.find("UID *"), default=0) if status.messages else 0
+                status = replace(status, uidnext=max(highest + 1, last.uidnext if last else 1), guessed=True)
+            is_told = status.modseq or (self._quiet and folder == INBOX)  # of any change of flags
+            if last and is_told and replace(status, unseen=last.unseen) == last:
+                status = last
+            elif status.messages:
+                status = replace(status, unseen=self._client.count("UNSEEN"))
+        self._watching = folder == INBOX
+        return status
 
     @contextmanager
     def _in(self, folder: str, writable: bool = False) -> Iterator[Session]:
@@ -193,53 +279,61 @@ class ImapMailbox:
                 self._select(folder)
             # After a failure the view may hold messages that are gone.
             self._view_is_fresh = False
-            if self._selected_uidvalidity != self._uidvalidity.setdefault(folder, self._selected_uidvalidity):
+            uidvalidity = self._when_selected.get("UIDVALIDITY", 0)
+            if uidvalidity != self._uidvalidity.setdefault(folder, uidvalidity):
                 raise RefusedError(f"The server has renumbered {folder}.", "It will be read again.")
             yield self._client
             self._view_is_fresh = True
         self._on_answer()
 
-    def _select(self, folder: str) -> None:
+    def _select(self, folder: str) -> Counts:
         """Selecting another folder expunges nothing, unlike CLOSE (RFC 3501 6.4.2)."""
-        self._selected = None
+        self._selected, self._watching = None, False
         try:
-            reply = self._client.select_folder(
-                self._names.remote(folder), readonly=folder not in self._written
-            )
+            counts = self._client.open(self._names.remote(folder), readonly=folder not in self._written)
         except IMAPClientReadOnlyError:
             self._written.discard(folder)
+            self._select(folder)  # imaplib allows no other command until then
             raise RefusedError(f"{folder} is read-only.", "Check its permissions.") from None
-        self._selected, self._view_is_fresh = folder, True
-        self._selected_uidvalidity = reply.get(b"UIDVALIDITY", 0)
+        self._selected, self._when_selected, self._view_is_fresh = folder, counts, True
+        return counts
 
-    def _fetch(
-        self, folder: str, uids: Collection[int], items: str
-    ) -> Iterator[tuple[int, dict[bytes, Any]]]:
-        """A batch that fails is halved, so that one bad message holds up no other."""
-        for batch in batched(sorted(uids), _UIDS_PER_COMMAND):
-            fetched, complete = self._fetch_once(folder, batch, items)
-            yield from fetched.items()
-            missing = [uid for uid in batch if uid not in fetched]
-            if not complete and len(batch) > 1:
-                yield from self._fetch(folder, missing[: len(missing) // 2], items)
-                yield from self._fetch(folder, missing[len(missing) // 2 :], items)
 
-    def _fetch_once(self, folder: str, uids: list[int], items: str) -> tuple[Fetched, bool]:
-        with self._in(folder) as client:
-            try:
-                return client.fetch_some(uids, items)
-            except IMAPClientAbortError as error:
-                if "FETCH failed" not in str(error):  # Dovecot hangs up on a message that it cannot read
-                    raise
-        self.close()
-        self._client, self._selected = open_client(self._config), None
-        return {}, False
+def _status(counts: Counts) -> FolderStatus:
+    keys = ("UIDVALIDITY", "UIDNEXT", "MESSAGES", "UNSEEN", "HIGHESTMODSEQ")
+    uidvalidity, uidnext, messages, unseen, modseq = (counts.get(key, 0) for key in keys)
+    return FolderStatus(uidvalidity, uidnext, messages, unseen, modseq)
+
+
+def _counts_of(status: FolderStatus) -> Counts:
+    return {"UIDVALIDITY": status.uidvalidity, "MESSAGES": status.messages, "UNSEEN": status.unseen}
+
+
+def _listed(items: Items) -> Listed | None:
+    header = next(iter(_sections(items).values()), None)
+    arrived = 0.0
+    with suppress(KeyError, ValueError, TypeError, AttributeError, OverflowError):
+        arrived = parse_to_datetime(items[b"INTERNALDATE"], normalise=False).timestamp()
+    if header is None:
+        return None
+    return Listed(items[b"UID"], _flags(items), arrived, header, str(items.get(b"X-GM-MSGID", "")))
+
+
+def _flags(items: Items) -> Flags:
+    marks = items.get(b"FLAGS")
+    return _system_flags(marks) if isinstance(marks, tuple) else Flags.NONE
 
 
 @lru_cache(maxsize=256)
-def _flags(marks: tuple[bytes | int, ...]) -> Flags:
-    return Flags(sum({_FLAGS.get(mark.lower(), 0) for mark in marks if isinstance(mark, bytes)}))
+def _system_flags(marks: tuple[object, ...]) -> Flags:
+    """Keywords with brackets can swallow the flags between them, so these are sought in all the text."""
+    text = b" ".join(mark for mark in marks if isinstance(mark, bytes)).lower()
+    return Flags(sum({_FLAGS.get(word, 0) for word in re.findall(rb"\\\w+", text)}))
 
 
-def _section(reply: dict[bytes, Any]) -> bytes | None:
-    return next((value for key, value in reply.items() if key.startswith(b"BODY[")), None)
+def _sections(items: Items) -> dict[str, bytes]:
+    return {
+        key[len("BODY[") :].partition(b"]")[0].decode(errors="replace"): value
+        for key, value in items.items()
+        if key.startswith(b"BODY[") and isinstance(value, bytes)
+    }

@@ -5,36 +5,89 @@ import json
 import socket
 import ssl
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from typing import Any
 
-from imapclient.exceptions import IMAPClientError
+from imapclient.exceptions import IMAPClientError, ProtocolError
 
 from mailimmune.auth.credentials import Credential, fetch_credential
-from mailimmune.config.paths import rejection_path, write_private
+from mailimmune.config.paths import sign_in_path, write_private
 from mailimmune.config.schema import Config, ImapSettings
 from mailimmune.durations import HOUR
 from mailimmune.errors import ConfigError, SignInError, UnreachableError
 from mailimmune.imap.failures import translated
-from mailimmune.imap.mailbox import RefusedError
+from mailimmune.imap.mailbox import RefusedError, TryLaterError
 from mailimmune.imap.session import Session
 
 _TRIES = 2  # one rejection may be the server's slip
+_PAUSE_SECONDS = 2
 _REST = 6 * HOUR
 
 
 def open_client(config: Config) -> Session:
+    """A rejected secret is remembered, so that cron or a restart loop cannot lock the account with it."""
+    record = _read_record(config)
+    has_worked = record.get("worked") == config.imap.account_key
     credential = fetch_credential(config)
-    with _limited_tries(config, credential.secret):
-        client = _connect(config)
-        try:
-            with translated(config):
-                _secure(client, config.imap)
-                _sign_in(client, config.imap.user, credential)
-                _introduce(client)
-        except BaseException:
-            close_client(client)
+    try:
+        return _try_to_open(config, credential, has_worked)
+    except SignInError:
+        if not has_worked and not config.oauth:
             raise
+    time.sleep(0 if config.oauth else _PAUSE_SECONDS)
+    credential = fetch_credential(config, rejected=credential)
+    try:
+        return _try_to_open(config, credential, has_worked)
+    except SignInError as error:
+        if not (has_worked and credential.is_token):
+            raise
+        # Microsoft rejects good tokens during an outage. A token is no guess, so it locks no account.
+        remedy = f"It has worked before, so it will be tried again. If this lasts: {error.remedy}"
+        raise UnreachableError(error.problem, remedy, _PAUSE_SECONDS) from None
+
+
+def _try_to_open(config: Config, credential: Credential, has_worked: bool) -> Session:
+    path, last = sign_in_path(config.name), _read_record(config)
+    tries = last["tries"] if "digest" in last and last["digest"] == _digest(config, credential) else 0
+    if tries >= _TRIES and abs(time.time() - last["time"]) < _REST:
+        raise SignInError(f"{last['problem']} It was not tried again.", last["remedy"])
+    try:
+        client = _open(config, credential)
+    except SignInError as error:
+        if not (has_worked and credential.is_token):
+            record = {"digest": _digest(config, credential), "tries": tries + 1, "time": time.time()}
+            write_private(path, json.dumps({**record, "problem": error.problem, "remedy": error.remedy}))
+        raise
+    worked = {"worked": config.imap.account_key}
+    if last != worked and path.parent.is_dir():
+        with suppress(OSError):  # a full disk must not keep us from telling the user so
+            write_private(path, json.dumps(worked))
+    return client
+
+
+def _read_record(config: Config) -> dict[str, Any]:
+    try:
+        return dict(json.loads(sign_in_path(config.name).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _digest(config: Config, credential: Credential) -> str:
+    """Short and slow: enough to see that the secret changed, too little to recover it."""
+    salt = config.imap.account_key.encode()
+    return hashlib.pbkdf2_hmac("sha256", credential.secret.encode(), salt, 100_000, dklen=2).hex()
+
+
+def _open(config: Config, credential: Credential) -> Session:
+    client = _connect(config)
+    try:
+        with translated(config):
+            _secure(client, config.imap)
+            _sign_in(client, config.imap.user, credential)
+            _introduce(client)
+    except BaseException:
+        close_client(client)
+        raise
     return client
 
 
@@ -52,6 +105,8 @@ def _connect(config: Config) -> Session:
             client = Session(imap.host, imap.effective_port, tls, imap.timeout_seconds)
             # Pipelined commands would otherwise wait for the server's delayed ACK.
             client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    except TryLaterError as error:
+        raise UnreachableError(error.problem, "Try again later.", _PAUSE_SECONDS) from None
     except RefusedError as error:
         raise UnreachableError(error.problem, "Check imap.host and imap.port, or try again later.") from None
     return client
@@ -97,32 +152,5 @@ def _sign_in(client: Session, user: str, credential: Credential) -> None:
 def _introduce(client: Session) -> None:
     """NetEase opens no folder until it has had an ID (RFC 2971)."""
     if client.has_capability("ID"):
-        with suppress(IMAPClientError):
+        with suppress(IMAPClientError, ProtocolError):
             client.id_({"name": "mailimmune"})
-
-
-@contextmanager
-def _limited_tries(config: Config, secret: str) -> Iterator[None]:
-    """Remember a rejected password, so that cron or a restart loop cannot lock the account with it."""
-    path = rejection_path(config.name)
-    tries = 0
-    with suppress(FileNotFoundError, ValueError, KeyError):
-        last = json.loads(path.read_text())
-        if last["digest"] == _digest(config, secret):
-            tries = last["tries"]
-            if tries >= _TRIES and time.time() < last["time"] + _REST:
-                raise SignInError(f"{last['problem']} It was not tried again.", last["remedy"])
-    try:
-        yield
-    except SignInError as error:
-        record = {"digest": _digest(config, secret), "tries": tries + 1, "time": time.time()}
-        write_private(path, json.dumps({**record, "problem": error.problem, "remedy": error.remedy}))
-        raise
-    path.unlink(missing_ok=True)
-
-
-def _digest(config: Config, secret: str) -> str:
-    """Short and slow: enough to see that the secret changed, too little to recover it."""
-    return hashlib.pbkdf2_hmac(
-        "sha256", secret.encode(), config.imap.account_key.encode(), 100_000, dklen=2
-    ).hex()

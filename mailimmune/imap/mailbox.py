@@ -1,15 +1,21 @@
 """The mailbox interface. Folder names use "/" and have no namespace prefix; the inbox is "INBOX"."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
-from mailimmune.errors import MailimmuneError
+from mailimmune.errors import MailimmuneError, UnreachableError
 from mailimmune.policy.flags import Flags
 
 
 class RefusedError(MailimmuneError):
     """The server said no to one command. The connection is still good."""
+
+
+class TryLaterError(RefusedError):
+    """The refusal will pass, so the same command is worth sending again after a pause."""
+
+    exit_code = UnreachableError.exit_code
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +44,8 @@ class FolderStatus:
     messages: int
     unseen: int
     modseq: int = 0  # 0 without CONDSTORE
+    # The server gives no UIDNEXT, so it is the highest UID plus one, which falls when that message goes.
+    guessed: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +60,8 @@ class Listed:
 class Mailbox(Protocol):
     """UIDs are those of the folder's last `status`: if its UIDVALIDITY has changed since, calls are refused.
 
-    Messages that are gone, or that the server will not hand over, are left out of results.
+    A fetch leaves out messages that are gone, and single ones that the server will not hand over: `withheld`
+    tells which. A server that hands over nothing at all raises TryLaterError.
     """
 
     abilities: Abilities
@@ -63,10 +72,10 @@ class Mailbox(Protocol):
     def create(self, folder: str) -> None: ...
 
     def status(self, folders: Sequence[str]) -> dict[str, FolderStatus]:
-        """Taken in the order given. Folders that cannot be opened are left out."""
+        """The inbox is looked at last. Other folders are left out if they cannot be opened."""
 
     def uids(self, folder: str, first: int, last: int) -> list[int]:
-        """Ascending."""
+        """Ascending. Only this call says that a message has gone."""
 
     def changed_uids(self, folder: str, modseq: int) -> list[int]:
         """Needs CONDSTORE."""
@@ -78,17 +87,26 @@ class Mailbox(Protocol):
     def bodies(self, folder: str, uids: Collection[int]) -> dict[int, bytes]:
         """The first FETCH_BYTES of each message."""
 
+    def texts(self, folder: str, uids: Collection[int]) -> dict[int, bytes]:
+        """Each message for reading. A long one is abridged to its header, text and calendar parts."""
+
     def append(self, folder: str, message: bytes) -> None: ...
 
     def move(self, folder: str, uids: Collection[int], destination: str) -> None:
-        """Needs MOVE."""
+        """Needs MOVE. Like `copy` and `create`, it subscribes the destination."""
 
     def copy(self, folder: str, uids: Collection[int], destination: str) -> None: ...
 
     def remove(self, folder: str, uids: Collection[int]) -> None:
         """Expunge just these. Needs UIDPLUS."""
 
-    def wait(self, seconds: float, wake: int) -> None:
-        """Return when the inbox may have changed, the descriptor `wake` is readable, or time is up."""
+    def wait(self, seconds: float, wake: int) -> bool:
+        """True as soon as the inbox may have changed; False when `wake` is readable or time is up."""
 
     def close(self) -> None: ...
+
+
+def withheld(mailbox: Mailbox, folder: str, asked: Iterable[int], fetched: Iterable[int]) -> set[int]:
+    """Those left out of a fetch that are still there, and so should be asked for again later."""
+    missing = set(asked).difference(fetched)
+    return missing.intersection(mailbox.uids(folder, min(missing), max(missing))) if missing else missing

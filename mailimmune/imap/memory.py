@@ -90,6 +90,9 @@ class MemoryMailbox:
     def bodies(self, folder: str, uids: Collection[int]) -> dict[int, bytes]:
         return {uid: message.read()[:FETCH_BYTES] for uid, message in self._found(folder, uids).items()}
 
+    def texts(self, folder: str, uids: Collection[int]) -> dict[int, bytes]:
+        return self.bodies(folder, uids)
+
     def append(self, folder: str, message: bytes) -> None:
         self._existing(folder).add(StoredMessage(lambda: message, self._clock()))
 
@@ -106,8 +109,9 @@ class MemoryMailbox:
         for uid in self._found(folder, uids):
             self.stored[folder].pop(uid)
 
-    def wait(self, seconds: float, wake: int) -> None:
+    def wait(self, seconds: float, wake: int) -> bool:
         select.select([wake], [], [], min(seconds, _POLL_SECONDS))
+        return True
 
     def close(self) -> None:
         self._reported.clear()

@@ -34,7 +34,7 @@ def fetch_bytes(mailbox: Mailbox, placements: Iterable[Placement]) -> Iterator[t
         for batch in batched(group, _BODIES_AT_ONCE):
             messages = {placement.uid: placement.message for placement in batch}
             with suppress(RefusedError):
-                yield from ((messages[uid], raw) for uid, raw in mailbox.bodies(folder, messages).items())
+                yield from ((messages[uid], raw) for uid, raw in mailbox.texts(folder, messages).items())
 
 
 def parse_all(messages: Iterable[tuple[int, bytes]]) -> Fetched:
