@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test bench soak docs
+.PHONY: demo test bench soak servers docs
 
 demo: .venv/base
 	$(BIN)/python -m mailimmune.demo
@@ -23,6 +23,11 @@ bench: .venv/dev .venv-bench/bench
 soak: .venv/dev
 	.ci/system-packages dovecot-imapd wordnet-base
 	$(BIN)/python -m tests.soak $(ARGS)
+
+# Downloads Debian's Cyrus and Courier into .venv, and installs neither.
+servers: .venv/dev
+	.ci/system-packages wordnet-base
+	$(BIN)/pytest -q tests/servers/check_servers.py
 
 docs: .venv/dev
 	$(BIN)/python -m tests.generated

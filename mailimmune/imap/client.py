@@ -54,7 +54,7 @@ class ImapMailbox:
         self._view_is_fresh = False
         self._written: set[str] = set()  # opened for writing from then on, which saves reopening them
         self._watching = False  # the inbox has been selected ever since its last status
-        self._quiet = False  # and the server has told of no change in it
+        self._quiet = False  # a long wait has just passed with no news, so counts that agree are believed
         try:
             with translated(config):
                 has = self._client.has_capability
@@ -169,9 +169,13 @@ class ImapMailbox:
         self._quiet = False
         if not self._watching and self._completed(INBOX, {}) != self._reported.get(INBOX):
             return True
+        started = time.monotonic()
         with translated(self._config):
-            is_told = self._client.has_news() or self._listen(seconds, wake)
-        self._quiet = is_told and not self._client.has_news()
+            if not self.abilities.idle:
+                self._poll(started + seconds, wake)
+            elif not self._client.has_news():
+                self._client.idle_for(seconds, wake)
+        self._quiet = not self._client.has_news() and time.monotonic() - started > _POLL_SECONDS
         return self._client.has_news()
 
     def close(self) -> None:
@@ -198,19 +202,12 @@ class ImapMailbox:
     def filled_folders(self) -> list[str]:
         return [name for name, status in self._reported.items() if status.messages]
 
-    def _listen(self, seconds: float, wake: int) -> bool:
-        """Says whether the server had the chance to tell its news."""
-        if self.abilities.idle:
-            self._client.idle_for(seconds, wake)
-            return True
-        deadline, polled = time.monotonic() + seconds, False
+    def _poll(self, deadline: float, wake: int) -> None:
         while not self._client.has_news():
             left = max(0, deadline - time.monotonic())
             if select.select([wake], [], [], min(left, _POLL_SECONDS))[0] or left <= _POLL_SECONDS:
                 break
             self._client.poll()
-            polled = True
-        return polled
 
     def _read_namespaces(self) -> FolderNames:
         with suppress(ProtocolError, ValueError, TypeError):  # a reply that cannot be read

@@ -67,4 +67,7 @@ def test_providers_are_known_by_whole_domain_or_by_host():
     assert provider_for_address("me@firm.onmicrosoft.com").oauth == "microsoft"
     assert provider_for_address("me@gmail.com.example") is None
     assert provider_for_host("imap.gmail.com").oauth == "google"
+    assert provider_for_address("me@zohomail.eu").host == "imap.zoho.eu"
+    assert provider_for_address("me@zohomail.com.au").host == "imap.zoho.com.au"
+    assert provider_for_host("imappro.zoho.in").name == "Zoho"
     assert provider_for_host("127.0.0.1") is None

@@ -9,6 +9,7 @@ from urllib.request import urlopen
 import pytest
 from pydantic import ValidationError
 
+from mailimmune.auth import consent
 from mailimmune.auth.consent import sign_in_by_device, sign_in_by_redirect
 from mailimmune.auth.credentials import Credential, fetch_credential
 from mailimmune.auth.oauth import App, store_token, token_path
@@ -18,8 +19,7 @@ from tests.auth.token_server import token_server
 
 
 @pytest.fixture
-def provider(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+def provider(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with token_server() as server:
         yield server
@@ -147,3 +147,52 @@ def test_tokens_of_another_account_or_a_damaged_file_are_not_used(provider):
 def test_tokens_are_never_sent_in_the_clear(provider):
     with pytest.raises(ValidationError, match="https"):
         configure(provider, token_url="http://login.example.org/token")
+
+
+@pytest.mark.parametrize("changes", [{"authorize_url": None}, {"flow": "redirect"}, {"path": "/browser"}])
+def test_microsoft_signs_in_by_redirect_and_over_ssh(provider, monkeypatch, changes):
+    if "path" in changes:
+        changes = {"authorize_url": provider.url + changes["path"]}
+    config = configure(provider, **changes)
+    read_end, write_end = os.pipe()
+    shown = []
+
+    def paste_the_last_page(text):
+        if address := re.search(r"http\S+response_type=code\S+", text):
+            shown.append(address[0])
+            os.write(write_end, provider.allow(address[0]).encode())
+            os.close(write_end)
+
+    with os.fdopen(read_end) as stdin:
+        monkeypatch.setattr("sys.stdin", stdin)
+        consent.sign_in(config, paste_the_last_page)
+    usual = "https://login.microsoftonline.com/common/oauth2/v2.0/authorize"
+    assert shown[0].startswith(f"{config.oauth.authorize_url or usual}?")
+    assert "redirect_uri=http%3A%2F%2Flocalhost%3A" in shown[0]
+    assert fetch_credential(config).secret == "access-1"
+
+
+@pytest.mark.parametrize("changes", [{"flow": "device"}, {}])
+def test_the_device_flow_is_chosen_by_name_or_by_its_endpoint(provider, capsys, changes):
+    consent.sign_in(configure(provider, **changes), print)
+    assert "WXYZ" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("number", "advice"),
+    [(530035, 'flow = "redirect"'), (9002331, 'tenant = "consumers"'), (50059, "organisation's domain")],
+)
+def test_microsofts_refusals_say_what_to_set(provider, number, advice):
+    provider.interruptions = [
+        (400, {"error": "invalid_request", "error_description": f"AADSTS{number}: No."})
+    ]
+    with pytest.raises(SignInError, match=advice):
+        sign_in(provider)
+
+
+def test_a_token_that_the_mail_server_rejects_is_renewed_at_once(provider, scene_on):
+    scene = scene_on(password="access-2")
+    config = sign_in(provider, user=scene.login)
+    del scene.settings["imap"]["password_file"]
+    scene.configure(oauth=config.oauth.model_dump(exclude_none=True))
+    scene.sync()

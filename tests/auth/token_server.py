@@ -39,6 +39,8 @@ class TokenServer(HTTPServer):
                 "verification_uri": self.url,
                 "interval": 0,
             }
+        if path != "/token":
+            return 400, {"error": "invalid_request"}
         if self.interruptions:
             return self.interruptions.pop(0)
         if not self._is_granted(form):

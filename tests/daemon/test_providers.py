@@ -1,7 +1,6 @@
 """Dovecot behind a proxy that imitates what providers are known to do."""
 
 import re
-import zlib
 
 import pytest
 from imapclient import SEEN
@@ -10,30 +9,17 @@ from mailimmune.config.load import load_config
 from mailimmune.errors import UnreachableError
 from mailimmune.imap.client import connect
 from mailimmune.policy.lessons import Evidence, Lesson
-from tests.support import servers
+from tests.support.profiles import PROFILES, Gmail
+from tests.support.proxy import refuse, refuse_messages
+from tests.support.scenario import live_through
 from tests.support.scene import eventually, letter, message_id, with_headers
 
 
-def refuse(word, reply, when=lambda line: True):
-    def on_command(line, answer):
-        return answer(line.split()[0] + b" " + reply + b"\r\n") if word in line and when(line) else line
-
-    return on_command
-
-
-def test_a_server_that_spells_it_inbox(untrained):
-    untrained.behind_proxy().on_reply = lambda line: re.sub(
-        rb"^(\* (LIST|STATUS) .*)INBOX", rb"\1Inbox", line
-    )
-    untrained.trained().set_aside()
-    assert untrained.counts() == (1, 0)
-
-
-def test_a_server_that_wants_id_first(untrained):
-    proxy = untrained.behind_proxy()
-    proxy.on_command = refuse(b"EXAMINE", b"NO Unsafe Login", lambda _: not proxy.sent(b" ID "))
-    untrained.trained().set_aside()
-    assert untrained.counts() == (1, 0)
+@pytest.mark.parametrize("provider", PROFILES)
+def test_first_start_sort_drag_rescue_restart(untrained, provider):
+    profile = provider(untrained)
+    live_through(untrained, **profile.story)
+    assert not profile.breaches
 
 
 @pytest.mark.parametrize("command", [b"STATUS", b"LIST"])
@@ -70,6 +56,7 @@ def test_the_daemon_signs_in_again_when_the_session_is_ended(scene):
 def test_news_before_idle_is_accepted_does_not_break_the_connection(scene):
     proxy = scene.behind_proxy()
     proxy.on_reply = lambda line: b"* 1 RECENT\r\n" + line if b"+ idling" in line else line
+    scene.configure(daemon={"scan_seconds": 0.1})
     with scene.daemon():
         eventually(lambda: len(proxy.sent(b"IDLE")) > 2)
     assert proxy.connections == 1
@@ -87,12 +74,9 @@ def test_unasked_flags_are_not_taken_for_another_messages(untrained):
 def test_a_message_that_the_server_will_not_hand_over_holds_up_no_other(scene):
     before, bad, after = (scene.arrives("promotions") for _ in range(3))
 
-    def includes_bad(line):
-        first, _, last = line.split()[3].partition(b":")
-        return b"," not in first + last and int(first) <= 42 <= int(last or first)
-
     reply = b"NO [UNAVAILABLE] UID FETCH Server error while fetching messages"
-    scene.behind_proxy().on_command = refuse(b"BODY.PEEK[]", reply, includes_bad)
+    proxy = scene.behind_proxy()
+    proxy.on_command = refuse_messages(proxy, b"BODY.PEEK[]", reply, {42})
     scene.sync()
     assert [scene.user.where(raw) for raw in (before, bad, after)] == [["Later"], ["INBOX"], ["Later"]]
 
@@ -134,26 +118,12 @@ class TestGmail:
     """A label is a copy, and everything is in All Mail too."""
 
     @pytest.fixture
-    def gmail(self, scene_on):
-        scene = scene_on(**servers.GMAIL_LIKE).fill()
+    def gmail(self, untrained):
+        Gmail(untrained.fill())
         for folder in ("INBOX", "Later", "Receipts"):
-            scene.user.copy(folder, "All Mail", *scene.user.holds(folder))
-        proxy, reply = scene.behind_proxy(), []
-
-        def add_gmail_id(line):
-            if b"HEADER.FIELDS" not in line and not reply:
-                return line
-            reply.append(line)
-            if line != b")\r\n":
-                return None
-            whole = b"".join(reply)
-            reply.clear()
-            return whole[:-3] + b" X-GM-MSGID %d)\r\n" % (2**63 + zlib.crc32(message_id(whole).encode()))
-
-        proxy.on_command = lambda line, _: line.replace(b" X-GM-MSGID", b"")
-        proxy.on_reply = add_gmail_id
-        scene.sync()
-        return scene
+            untrained.user.copy(folder, "All Mail", *untrained.user.holds(folder))
+        untrained.sync()
+        return untrained
 
     def arrives(self, gmail, raw, *labels):
         for label in ("All Mail", "INBOX", *labels):

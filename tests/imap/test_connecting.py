@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from mailimmune.config.paths import write_private
-from tests.support.proxy import CutError
+from tests.support.proxy import CutError, refuse
 
 
 @pytest.mark.parametrize("security", ["tls", "starttls"])
@@ -60,7 +60,15 @@ def test_a_rejected_password_is_not_tried_over_and_over(untrained):
 
 
 @pytest.mark.parametrize(
-    "reply", [b"NO [UNAVAILABLE] Try later", b"NO User is authenticated but not connected.", None]
+    "reply",
+    [
+        b"NO [UNAVAILABLE] Try later",
+        b"NO User is authenticated but not connected.",
+        b"NO Server Unavailable. 15",
+        b"BAD Server Unavailable. 15",
+        b"NO [ALERT] Too many simultaneous connections. (Failure)",
+        None,
+    ],
 )
 def test_trouble_while_signing_in_is_not_taken_for_a_wrong_password(untrained, reply):
     def fail_login(line, answer):
@@ -72,6 +80,46 @@ def test_trouble_while_signing_in_is_not_taken_for_a_wrong_password(untrained, r
 
     untrained.behind_proxy().on_command = fail_login
     assert "rejected" not in untrained.sync(expect=69)
+
+
+@pytest.mark.parametrize("reply", [b"[AUTHENTICATIONFAILED] Try again later", b"Wrong password, try later"])
+def test_a_wrong_password_is_not_tried_again_however_kind_the_words(untrained, reply):
+    proxy = untrained.behind_proxy()
+    proxy.on_command = refuse(b" LOGIN ", b"NO " + reply)
+    for _ in range(4):
+        untrained.sync(expect=77)
+    assert proxy.connections == 2
+
+
+def test_a_password_that_has_worked_gets_one_more_try_and_no_third(untrained):
+    proxy = untrained.behind_proxy()
+    untrained.sync()
+    proxy.on_command = refuse(b" LOGIN ", b"NO LOGIN failed.", lambda _: proxy.connections != 3)
+    untrained.sync()
+    for _ in range(3):
+        untrained.sync(expect=77)
+    assert proxy.connections == 5
+
+
+def test_a_rejected_token_is_final_only_if_none_has_ever_worked(untrained):
+    del untrained.settings["imap"]["password_file"]
+    proxy = untrained.behind_proxy()
+    untrained.configure(imap={"token_command": "echo wrong"})
+    untrained.sync(expect=77)
+    untrained.configure(imap={"token_command": "echo secret"})
+    untrained.sync()
+    proxy.on_command = refuse(b" AUTHENTICATE ", b"NO AUTHENTICATE failed.", lambda _: proxy.connections < 7)
+    for _ in range(2):
+        assert "will be tried again" in untrained.sync(expect=69)
+    untrained.sync()
+
+
+@pytest.mark.parametrize("command", [b" NAMESPACE", b" LIST ", b" EXAMINE "])
+def test_authenticated_but_not_connected_names_its_likely_causes(untrained, command):
+    untrained.arrives("personal")
+    untrained.behind_proxy().on_command = refuse(command, b"BAD User is authenticated but not connected.")
+    output = untrained.sync(expect=69)
+    assert all(cause in output for cause in ("IMAP is turned on", "shared mailbox", "scope", "IPv6"))
 
 
 def test_a_misspelt_topic_gets_a_suggestion(untrained):

@@ -11,6 +11,26 @@ class CutError(Exception):
     """Raised by a hook to drop the connection."""
 
 
+def refuse(word, reply, when=lambda line: True):
+    """An `on_command` hook."""
+
+    def on_command(line, answer):
+        return answer(line.split()[0] + b" " + reply + b"\r\n") if word in line and when(line) else line
+
+    return on_command
+
+
+def refuse_messages(proxy, word, reply, uids, folder="INBOX"):
+    """An `on_command` hook that refuses every UID command with `word` that takes in one of `uids`."""
+
+    def is_hit(line):
+        opened = [each for each in proxy.commands if b" EXAMINE " in each or b" SELECT " in each]
+        runs = [[int(end) for end in run.split(b":")] for run in line.split()[3].split(b",")]
+        return folder.encode() in opened[-1] and any(run[0] <= uid <= run[-1] for run in runs for uid in uids)
+
+    return refuse(word, reply, is_hit)
+
+
 class Proxy:
     """`on_command(line, answer)` and `on_reply(line)` return what to pass on. `answer` replies at once."""
 
