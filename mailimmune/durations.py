@@ -1,6 +1,7 @@
 """Lengths of time, in seconds."""
 
 from collections.abc import Callable
+from datetime import datetime
 
 from mailimmune.text import plural
 
@@ -17,3 +18,8 @@ def spoken(seconds: float) -> str:
         if seconds >= 2 * length:
             return plural(int(seconds // length), unit)
     return plural(max(0, round(seconds)), "second")
+
+
+def spoken_date(time: float) -> str:
+    day = datetime.fromtimestamp(time).astimezone()
+    return f"{day.day} {day:%B}"

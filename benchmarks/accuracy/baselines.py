@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.accuracy.mailboxes import Letter, lexicon
 from benchmarks.accuracy.systems import best_of
-from mailimmune.antigen.genes import express
 from mailimmune.evaluation.metrics import Outcome
+from mailimmune.immune.adaptive.binding import antigen_of
 from mailimmune.immune.adaptive.library import Genes, Weights
 from mailimmune.mail.message import Mail
 
@@ -21,7 +21,7 @@ LEARNING_RATE = 1.0
 
 @cache
 def _features(mail: Mail | None) -> tuple[Genes, Weights]:
-    antigen = express(mail, lexicon()) if mail else None
+    antigen = antigen_of(mail, lexicon()) if mail else None
     names, counts = (antigen.names, antigen.counts) if antigen else ([], [])
     hashed = np.array([crc32(name.encode(errors="replace")) % BUCKETS for name in names], np.intp)
     genes, first = np.unique(hashed, return_index=True)

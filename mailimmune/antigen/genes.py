@@ -26,6 +26,7 @@ FIELD_WEIGHTS = {
     "id": 0.7,
     "reply": 0.7,
     "line": 0.35,
+    "kind": 0.7,
     "concept": 0.3,
 }
 
@@ -62,42 +63,29 @@ class Antigen:
     field_sizes: list[int]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class _Expressed(Mail):
-    antigen: Antigen
-
-
-def with_genes(mail: Mail, lexicon: Lexicon) -> Mail:
-    """The same mail with `express` done ahead: in another process, say, or once for many replays."""
-    antigen = express(mail, lexicon)
-    return _Expressed(
-        mail.envelope, mail.headers, mail.text, mail.link_hosts, mail.content_types, antigen=antigen
-    )
-
-
-def express(mail: Mail, lexicon: Lexicon) -> Antigen:
-    if isinstance(mail, _Expressed):
-        return mail.antigen
+def express(mail: Mail, lexicon: Lexicon, kind: str = "") -> Antigen:
     envelope, text, stem = mail.envelope, mail.text[:_TEXT_CHARACTERS], _stems(lexicon).__getitem__
     subject, body = list(filter(stem, letter_runs(_title(mail)))), letter_runs(text)
     stems = Counter(map(stem, subject * _SUBJECT_REPEATS + body))
     del stems[""]
     style = Counter(map(_STYLE_GENES.__getitem__, punctuation_runs(text)))
     opening = islice(filter(stem, chain(subject, body)), _CONCEPT_WORDS)
-    domain = "@" + envelope.sender.rpartition("@")[2]
+    # A forgery must teach nothing about the sender that it names.
+    sender, name = ("forged", "") if envelope.forged else (envelope.sender, envelope.sender_name)
     fields = (
         _named("subject", map(stem, subject)),
         _named(
             "thread", (envelope.message_id or envelope.fingerprint, " ".join(subject), *envelope.references)
         ),
-        _named("from", (envelope.sender, domain, *words(envelope.sender_name))),
-        _named("with", (envelope.sender, *envelope.recipients)),
+        _named("from", (sender, "@" + sender.rpartition("@")[2], *words(name))),
+        _named("with", (sender, *envelope.recipients)),
         form.header_genes(mail),
         form.relay_genes(mail),
         _named("link", (*mail.content_types, *mail.link_hosts)),
         form.id_genes(mail),
         form.reply_genes(mail),
         [_LINE_GENES[line[:2]] for line in text.split("\n", _LINES)],
+        _named("kind", [kind]),
         _named("concept", chain.from_iterable(map(lexicon.concepts, opening))),
     )
     names, counts, sizes = [*stems, *style], [*stems.values(), *style.values()], [len(stems), len(style)]

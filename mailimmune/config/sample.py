@@ -14,6 +14,7 @@ TABLES: dict[str, dict[str, FieldInfo]] = {
     "imap": schema.ImapSettings.model_fields,
     "oauth": schema.OAuthSettings.model_fields,
     "folders": schema.FolderSettings.model_fields,
+    "kinds": schema.KindSettings.model_fields,
     "rules": schema.RuleSettings.model_fields,
     "daemon": schema.DaemonSettings.model_fields,
     "digest": schema.DigestSettings.model_fields,

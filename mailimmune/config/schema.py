@@ -6,7 +6,7 @@ import unicodedata
 from datetime import time
 from hashlib import blake2b
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -20,6 +20,7 @@ from pydantic import (
     model_validator,
 )
 
+from mailimmune.immune.innate.kinds import Kind
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.policy.lessons import INBOX
 
@@ -189,6 +190,42 @@ class FolderSettings(Section):
         return self
 
 
+def _kind(description: str, example: str) -> Any:
+    return Field(default=None, description=description, examples=[example])
+
+
+_Place = Annotated[
+    FolderName, BeforeValidator(lambda name: INBOX if str(name).strip().lower() == "stay" else name)
+]
+
+
+class KindSettings(Section):
+    """Each is a folder, which is created when missing, or "stay"."""
+
+    promotion: _Place | None = _kind(
+        'Selling and fundraising. Set aside, unless you read it. "stay" turns that off.', "stay"
+    )
+    social: _Place | None = _kind("A network's likes and suggestions. Likewise.", "stay")
+    newsletter: _Place | None = _kind(
+        'Set aside if you leave it unread. "stay" turns that off.', "Later/News"
+    )
+    list: _Place | None = _kind("A discussion list's posts. Likewise.", "Lists")
+    notification: _Place | None = _kind("Other mail from a service. Likewise.", "Notifications")
+    receipt: _Place | None = _kind("Orders, shipping, bookings, statements and bills.", "Receipts")
+    security: _Place | None = _kind("Codes and account alerts. Filed only once read.", "Security")
+    calendar: _Place | None = _kind("Invitations. Filed only once read.", "Invitations")
+    person: _Place | None = _kind("Written by someone to you.", "People")
+
+    @property
+    def folders(self) -> dict[Kind, str]:
+        """INBOX is "stay"."""
+        return {kind: folder for kind in Kind if (folder := getattr(self, kind))}
+
+    @property
+    def destinations(self) -> tuple[str, ...]:
+        return tuple(folder for folder in self.folders.values() if folder != INBOX)
+
+
 class RuleSettings(Section):
     sender: Text | None = Field(default=None, description="An address.", examples=["school@example.org"])
     domain: Text | None = Field(
@@ -244,7 +281,16 @@ class Config(Section):
     imap: ImapSettings
     oauth: OAuthSettings | None = None
     folders: FolderSettings = Field(default_factory=FolderSettings)
+    kinds: KindSettings = Field(default_factory=KindSettings)
     rules: tuple[RuleSettings, ...] = ()
     daemon: DaemonSettings = Field(default_factory=DaemonSettings)
     digest: DigestSettings = Field(default_factory=DigestSettings)
     engine: EngineSettings = Field(default_factory=EngineSettings)
+
+    @property
+    def piles(self) -> frozenset[str]:
+        """The folders under Later that kinds are set aside in."""
+        under = f"{self.folders.later}/"
+        return frozenset(
+            f for f in self.kinds.destinations if f.startswith(under) and f not in self.folders.topics
+        )

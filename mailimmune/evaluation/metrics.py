@@ -7,6 +7,7 @@ from math import sqrt
 
 import numpy as np
 
+from mailimmune.immune.innate.kinds import Kind
 from mailimmune.policy.lessons import INBOX, LATER, Assessment
 
 
@@ -16,6 +17,8 @@ class Outcome:
     predicted: str
     score: float
     moved_to: str | None
+    kind: str = ""
+    urgent: str = ""
 
 
 def topics_among(folders: Sequence[str]) -> list[str]:
@@ -25,7 +28,9 @@ def topics_among(folders: Sequence[str]) -> list[str]:
 def outcome_of(folder: str, assessment: Assessment, moved_to: str | None, folders: Sequence[str]) -> Outcome:
     guess = LATER if assessment.later_score > 0 else assessment.topic
     guess = guess or (INBOX if INBOX in folders else next(iter(topics_among(folders)), INBOX))
-    return Outcome(folder, guess, assessment.later_score, moved_to)
+    return Outcome(
+        folder, guess, assessment.later_score, moved_to, assessment.kind or Kind.PERSON, assessment.urgent
+    )
 
 
 @dataclass(frozen=True, slots=True)

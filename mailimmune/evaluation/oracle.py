@@ -11,17 +11,18 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from random import Random
 
-from mailimmune.antigen.genes import with_genes
 from mailimmune.antigen.lexicon import Lexicon, open_lexicon
 from mailimmune.batches import batched
 from mailimmune.errors import MailimmuneError
 from mailimmune.evaluation.metrics import Outcome, outcome_of, topics_among
 from mailimmune.evaluation.user import MAIL_A_DAY, Recorded, User
+from mailimmune.immune.adaptive.binding import antigen_of
+from mailimmune.immune.innate.receptors import nature_of
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.mail.message import LimitError, Mail
 from mailimmune.mail.parse import parse
 from mailimmune.model.model import Model
-from mailimmune.policy.decision import decide
+from mailimmune.policy.decision import Facts, Policy, decide
 from mailimmune.policy.lessons import INBOX, LATER, Assessment, Evidence, Lesson
 
 BATCH = 200  # messages parsed ahead of the replay
@@ -47,7 +48,9 @@ def oracle_replay(
             if user.reader:
                 model.accept(suggestion.key for suggestion in model.suggestions())
         assessment = model.assess(mail) if mail else Assessment()
-        moved_to = decide(mail, assessment).destination if mail else None
+        moved_to = (
+            decide(Facts(mail.envelope, nature_of(mail), assessment), Policy()).destination if mail else None
+        )
         yield outcome_of(folder, assessment, moved_to, folders)
         if mail and (lesson := oracle_lesson(user, folder, moved_to, chance)):
             waiting.append((origin, mail, lesson, assessment))
@@ -86,7 +89,9 @@ def _read(messages: Sequence[Recorded], genes: bool) -> Iterator[Parsed]:
         except LimitError:
             yield message.folder, None
         else:
-            yield message.folder, with_genes(mail, lexicon) if lexicon else mail
+            if lexicon:
+                mail.memo["antigen"] = antigen_of(mail, lexicon)
+            yield message.folder, mail
 
 
 def _read_ahead(messages: Sequence[Recorded], genes: bool) -> Iterator[Parsed]:

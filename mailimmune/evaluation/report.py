@@ -82,9 +82,10 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def write_decisions(outcomes: Iterable[Outcome], file: TextIO) -> None:
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(("folder", "predicted", "score", "moved_to"))
+    writer.writerow(("folder", "predicted", "score", "moved_to", "kind", "urgent"))
     writer.writerows(
-        (_text(o.folder), _text(o.predicted), o.score, _text(o.moved_to or "")) for o in outcomes
+        (_text(o.folder), _text(o.predicted), o.score, _text(o.moved_to or ""), o.kind, o.urgent)
+        for o in outcomes
     )
 
 

@@ -22,11 +22,11 @@ from mailimmune.imap.names import FolderNames
 from mailimmune.imap.replies import Counts, Items
 from mailimmune.imap.session import Session
 from mailimmune.imap.structure import Abridgement
-from mailimmune.mail.envelope import ENVELOPE_FIELDS
 from mailimmune.mail.limits import FETCH_BYTES
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.lessons import INBOX
 
+_INDEXED_FIELDS = " ".join(dict.fromkeys(map(str.title, ENVELOPE_FIELDS + HEADER_FIELDS)))
 _FOLDERS_AT_ONCE = 50  # few enough that a command stays short, and neither side's socket buffer fills
 _POLL_SECONDS = 15  # without IDLE
 _FLAGS = {
@@ -114,7 +114,7 @@ class ImapMailbox:
 
     def headers(self, folder: str, uids: Collection[int]) -> list[Listed]:
         server_id = " X-GM-MSGID" if self.abilities.labels else ""
-        fields = f"BODY.PEEK[HEADER.FIELDS ({' '.join(ENVELOPE_FIELDS)})]<0.{FETCH_BYTES}>"
+        fields = f"BODY.PEEK[HEADER.FIELDS ({_INDEXED_FIELDS})]<0.{FETCH_BYTES}>"
         return list(Fetch(self, folder, f"FLAGS INTERNALDATE{server_id} {fields}", _listed).of(uids).values())
 
     def bodies(self, folder: str, uids: Collection[int]) -> dict[int, bytes]:

@@ -1,6 +1,7 @@
 """A message as the later stages see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,8 @@ class Mail:
     text: str = ""
     link_hosts: tuple[str, ...] = ()
     content_types: tuple[str, ...] = ()  # of every part, attachments too
+    # What later stages have worked out, so that none does so twice. It travels along to another process.
+    memo: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
 
 class LimitError(Exception):

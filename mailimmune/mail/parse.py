@@ -7,7 +7,7 @@ from mailimmune.mail.envelope import envelope_of
 from mailimmune.mail.limits import FETCH_BYTES, MAX_ENCODED_WORDS, MAX_HEADERS, MAX_TEXT
 from mailimmune.mail.markup import link_hosts, visible_text
 from mailimmune.mail.message import LimitError, Mail
-from mailimmune.mail.mime import Part, header_text, read_message
+from mailimmune.mail.mime import Part, header_text, read_headers, read_message
 
 # These describe how the text was packed for transport, which says nothing about it.
 _PACKAGING = frozenset(
@@ -25,17 +25,26 @@ def parse(raw: bytes) -> Mail:
     message = read_message(raw)
     contents = _Contents()
     text = contents.text_of(message) or "\n".join(contents.attached_texts)
+    hosts, types = tuple(dict.fromkeys(contents.link_hosts)), tuple(contents.content_types)
+    return Mail(envelope_of(message), _headers(message), text[:MAX_TEXT], hosts, types)
+
+
+def parse_headers(raw: bytes) -> Mail:
+    """A Mail without text, from a whole message or from some of its header fields. Never raises."""
+    message = read_headers(raw)
+    try:
+        _check_headers(message)
+    except LimitError:
+        return Mail(envelope_of(message))
+    return Mail(envelope_of(message), _headers(message), content_types=(_media_type(message),))
+
+
+def _headers(message: Part) -> tuple[tuple[str, str], ...]:
     charset = message.charset_label
-    return Mail(
-        envelope=envelope_of(message),
-        headers=tuple(
-            (name, _media_type(message) if name == "content-type" else header_text(value, charset))
-            for name, value in message.items()
-            if name not in _PACKAGING
-        ),
-        text=text[:MAX_TEXT],
-        link_hosts=tuple(dict.fromkeys(contents.link_hosts)),
-        content_types=tuple(contents.content_types),
+    return tuple(
+        (name, _media_type(message) if name == "content-type" else header_text(value, charset))
+        for name, value in message.items()
+        if name not in _PACKAGING
     )
 
 

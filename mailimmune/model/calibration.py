@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.model.ledger import Entry
 from mailimmune.policy.lessons import INBOX, LATER, Evidence
+from mailimmune.policy.standing import UNWANTED_KINDS
 
 NEVER = 1e9
 
@@ -32,6 +33,7 @@ WRONG_MOVE_COST = 4  # in right moves
 BUDGET_USED = 0.8  # of the allowed share of wanted mail, since the next months will differ from the last
 FORGIVEN_RESCUES = 2  # a rescue protects its own kind of mail, so it need not stop all other moves
 PRECEDENT_ERRORS = 0.03  # beyond the forgiven ones, before drags are no longer followed at once
+FAVOURED_SENDERS, FAVOUR_ODDS = 6, 2  # before the cells may overrule a kind's default
 DOUBT = 0.7  # wrong filings assumed on top of those seen
 
 # Weak lessons are sometimes slips. The rate is measured, given some leeway, and never assumed above this.
@@ -52,6 +54,7 @@ class Thresholds(NamedTuple):
     stranger: float = NEVER
     filing: float = NEVER
     follow_precedents: bool = True
+    favoured: float = -NEVER  # below this score, mail of a kind that goes has mostly been wanted
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,9 +109,28 @@ def calibrate(entries: Collection[Entry], settings: EngineSettings, current: Thr
     )
 
     followed = [e.wanted for e in taught if e.precedent == LATER and e.evidence != Evidence.UNCHALLENGED]
+    follow = followed.count(True) <= FORGIVEN_RESCUES + len(followed) * PRECEDENT_ERRORS
     return Thresholds(
-        later, stranger, filing, followed.count(True) <= FORGIVEN_RESCUES + len(followed) * PRECEDENT_ERRORS
+        later, stranger, filing, follow, _favoured([e for e in judged if e.kind in UNWANTED_KINDS])
     )
+
+
+def _favoured(entries: list[Entry]) -> float:
+    """The highest score below which the user has wanted most promotions, from many senders."""
+    ignored, kept = (
+        sum(e.ignored for e in entries),
+        sum(e.evidence in _WEAK and bool(e.wanted) for e in entries),
+    )
+    if ignored < kept:  # someone who archives everything has read it all
+        entries = [e for e in entries if not (e.wanted and e.evidence in _WEAK)]
+    senders: set[str] = set()
+    lead, best, threshold = 0.0, 0.0, -NEVER
+    for entry in sorted((e for e in entries if e.habit_score < 0), key=lambda e: e.habit_score):
+        lead += entry.weight * (1 if entry.wanted else -FAVOUR_ODDS)
+        senders.update([entry.sender] if entry.wanted else ())
+        if lead > best and len(senders) >= FAVOURED_SENDERS:
+            best, threshold = lead, entry.habit_score / 2
+    return threshold
 
 
 def _set_aside(outcomes: _Outcomes, settings: EngineSettings, current: float) -> float:

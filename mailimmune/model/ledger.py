@@ -26,6 +26,7 @@ class Entry(NamedTuple):
     sender: str
     list_id: str
     stranger: bool  # the user had opened nothing from its sender
+    kind: str = ""
 
     @property
     def ignored(self) -> bool:

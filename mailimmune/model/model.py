@@ -6,12 +6,14 @@ from pkgutil import resolve_name
 
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.immune.engine import Engine, Explanation, State, Stimulus
+from mailimmune.immune.innate.receptors import nature_of
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.mail.message import Envelope, Mail
 from mailimmune.model.calibration import Thresholds, calibrate
 from mailimmune.model.ledger import Entry, Ledger
 from mailimmune.model.suggestions import STRANGERS, describe, named_kinds, suggest
 from mailimmune.policy.lessons import INBOX, LATER, Assessment, Evidence, Lesson, Suggestion
+from mailimmune.policy.standing import UNWANTED_KINDS
 
 # Raise it when genes, cells or scores change their meaning. Stored lessons are then taught again.
 VERSION = 2
@@ -79,7 +81,7 @@ class Model:
     def assess(self, mail: Mail) -> Assessment:
         response, thresholds = self._engine.respond(mail, self._topics), self._thresholds
         habit = response.later if response.habit is None else response.habit
-        precedent = response.precedent
+        precedent, nature = response.precedent, nature_of(mail)
         follows = precedent == LATER and thresholds.follow_precedents
         taught = response.later > (0 if follows else thresholds.later)
         kind = self._accepted_kind(mail.envelope)
@@ -93,15 +95,20 @@ class Model:
             topic_score=response.topic_score,
             file=sure_of_topic and response.topic in self._topics,
             precedent=precedent,
-            kind=describe(kind) if kind and set_aside and not taught else "",
+            suggestion=describe(kind) if kind and set_aside and not taught else "",
             taught_score=response.later,
             habit_score=habit,
+            favoured=nature.kind in UNWANTED_KINDS and habit < thresholds.favoured,
+            kind=nature.kind,
+            urgent=nature.urgent,
         )
 
     def teach(self, origin: int, mail: Mail, lesson: Lesson, first: Assessment | None = None) -> None:
         """Replace this message's lesson. `first` is its assessment on arrival, if it had one."""
         self.withdraw(origin)
-        self._ledger.put(origin, self._entry(mail.envelope, lesson, first or self.assess(mail)))
+        self._ledger.put(
+            origin, self._entry(mail.envelope, nature_of(mail).kind, lesson, first or self.assess(mail))
+        )
         if lesson.evidence in STRENGTHS:
             self._engine.learn(origin, mail, self._stimulus(mail.envelope, lesson))
         self._stale += 1
@@ -128,10 +135,9 @@ class Model:
         self._engine.forget_sender(address)
         self._accepted.discard(named_kinds(address, "")[-1])
 
-    def explain(self, mail: Mail, assessment: Assessment) -> Explanation:
-        """What spoke for the move, or for leaving the message in the inbox."""
-        topic = assessment.topic if assessment.file else None
-        return self._engine.explain(mail, LATER if assessment.set_aside else topic or INBOX)
+    def explain(self, mail: Mail, set_aside: bool, assessment: Assessment) -> Explanation:
+        """What spoke for setting it aside, or else for its topic."""
+        return self._engine.explain(mail, LATER if set_aside else assessment.topic or INBOX)
 
     def age(self) -> None:
         self._engine.age()
@@ -174,7 +180,7 @@ class Model:
             ignored=ignored,
         )
 
-    def _entry(self, envelope: Envelope, lesson: Lesson, first: Assessment) -> Entry:
+    def _entry(self, envelope: Envelope, kind: str, lesson: Lesson, first: Assessment) -> Entry:
         return Entry(
             serial=self._ledger.next_serial(),
             evidence=lesson.evidence.value,
@@ -189,6 +195,7 @@ class Model:
             sender=envelope.sender,
             list_id=envelope.list_id,
             stranger=self._ledger.is_stranger(envelope.sender),
+            kind=kind,
         )
 
     def calibrate(self) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 
 from mailimmune.model.ledger import Entry
 from mailimmune.policy.lessons import Suggestion
+from mailimmune.policy.streams import GROUPS, Group
 
 STRANGERS = "strangers"
 
@@ -21,6 +22,7 @@ MOST_USUAL_SHARE = 0.8  # or those who ignore most mail would wait months for a 
 MAILS_PER_REGULAR = 3
 EXAMPLES = 3
 
+_NEVER_SUGGESTED = {kind for kind, group in GROUPS.items() if group is Group.TRANSACTIONAL}
 _DESCRIPTIONS = {
     "list": "mail on the list {}",
     "domain": "mail from anyone at {}",
@@ -45,7 +47,9 @@ def suggest(
 ) -> list[Suggestion]:
     """The largest kinds first. Each unread message counts towards one kind only."""
     judged = {
-        origin: entry for origin, entry in reversed(list(entries.items())) if entry.opened or entry.ignored
+        origin: entry
+        for origin, entry in reversed(list(entries.items()))
+        if (entry.opened or entry.ignored) and entry.kind not in _NEVER_SUGGESTED
     }
     opened = sum(entry.opened for entry in judged.values())
     if opened < max(LEAST_OPENED, LEAST_OPENED_SHARE * len(judged)):

@@ -46,10 +46,9 @@ def forget_sender(learner: Learner, address: str) -> int:
         for message in messages:
             # Nameless mail raises no weak lessons, so these do not come back by themselves.
             message.forget_name()
-            message.corrected_at = None
+            message.corrected_at = message.stream = message.family = None
         store.messages.save(messages)
         store.verdicts.remove(message.id for message in messages)
-        store.relations.forget_drags(address)
     return lessons
 
 

@@ -70,7 +70,7 @@ def _judge(sync: Sync, fold: list[Message], backlog: list[Message]) -> Iterator[
         placements = sync.store.placements.of(message.id for message in batch)
         fetched = fetch_mail(sync.mailbox, sync.store.placements.homes(batch))
         readable = [message for message in batch if message.id in fetched.mail]
-        decider = Decider(sync.config, sync.layout, sync.store, model, time.time())
+        decider = Decider(sync.config, sync.store, model, sync.standings(), time.time())
         yield from zip(decider.verdicts(readable, placements, fetched), readable, strict=True)
 
 
@@ -113,6 +113,6 @@ def first_look(config: Config, limit: int, progress: history.Progress, *, sugges
                 if role is not Role.TRASH and message.id in raws:
                     sample.append(Downloaded(folder, message.arrived, raws[message.id]))
             if suggest:
-                history.teach_batch(sync.learner, batch, parse_all(raws.items()).mail, layout, time.time())
+                history.teach_batch(sync.learner, batch, parse_all(raws.items()).mail, time.time())
         progress(len(chosen), len(chosen))
         return FirstLook(sample, proposals(sync.learner.model.suggestions(), store))

@@ -19,6 +19,7 @@ _ARCHIVES = (Role.ARCHIVE, Role.ALL, Role.OTHER)
 MANY_READ_SINCE = 50
 _FEW_READ_SINCE = 3
 _IGNORED_AFTER = 3 * DAY
+_PASSED_AFTER = DAY  # enough for a stream's standing, where a message that is read after all drops out
 _KEPT_AFTER = DAY  # time to file or delete a message after reading it
 
 # Which of a message's folders counts. A topic label says more than the inbox label, which beats Later.
@@ -54,7 +55,7 @@ def lesson_of_move(
     match layout.role(source), layout.role(destination):
         case _, Role.LATER | Role.TOPIC:
             return lesson_of_place(destination, layout, by_hand)
-        case Role.LATER | Role.JUNK | Role.TRASH, Role.INBOX:
+        case (Role.LATER | Role.JUNK | Role.TRASH, Role.INBOX) | (Role.LATER, Role.OTHER):
             return Lesson(by_hand, wanted=True)
         case Role.TOPIC, Role.INBOX:
             return Lesson(by_hand, wanted=True, topic=INBOX)
@@ -90,6 +91,16 @@ class ReadingPace:
     def ignores(self, order: tuple[float, int]) -> bool:
         is_old = self.now - order[0] >= _IGNORED_AFTER
         return self._has_read(_FEW_READ_SINCE if is_old else MANY_READ_SINCE, order)
+
+    @property
+    def passed_until(self) -> float:
+        """The user has had a chance to read the mail that had arrived by then."""
+        if len(self.latest_read) < _FEW_READ_SINCE:
+            return float("-inf")
+        return min(self.latest_read[_FEW_READ_SINCE - 1][0], self.latest_read[0][0] - _PASSED_AFTER)
+
+    def has_passed(self, arrived: float) -> bool:
+        return arrived <= self.passed_until
 
     def keeps(self, order: tuple[float, int], read_at: float) -> bool:
         """It settles no later than ignoring does, or a busy day would show only the mail that was ignored."""

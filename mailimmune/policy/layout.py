@@ -14,12 +14,18 @@ class Layout:
     roles: Mapping[str, Role]  # of the folders that exist
     later: str
     topics: tuple[str, ...]  # as configured; one may have gone from the server
+    piles: frozenset[str] = frozenset()  # under Later, and with its role
+    created: tuple[str, ...] = ()  # the folders that we make when they are missing
     unreadable: frozenset[str] = frozenset()  # listed by the server, which will not open them
 
     def role(self, folder: str | None) -> Role:
         if folder in self.topics:
             return Role.TOPIC
-        return Role.LATER if folder == self.later else self.roles.get(folder or "", Role.OTHER)
+        return (
+            Role.LATER
+            if folder == self.later or folder in self.piles
+            else self.roles.get(folder or "", Role.OTHER)
+        )
 
     def folders(self, *roles: Role) -> list[str]:
         return [folder for folder, role in self.roles.items() if role in roles]

@@ -35,9 +35,12 @@ class Assessment:
     topic_score: float = 0.0
     file: bool = False  # sure enough; never for INBOX
     precedent: str | None = None  # where the user last moved such mail by hand
-    kind: str = ""  # describes the accepted kind of mail that set it aside, if one did
+    suggestion: str = ""  # describes the accepted suggestion that set it aside, if one did
     taught_score: float = 0.0  # `later_score` from the user's moves alone
     habit_score: float = 0.0  # `later_score` from unread mail too, accepted or not
+    favoured: bool = False  # of a kind that goes, but like mail of that kind that the user wants
+    kind: str = ""
+    urgent: str = ""
 
 
 @dataclass(frozen=True, slots=True)

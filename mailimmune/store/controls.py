@@ -16,6 +16,9 @@ class Fact(StrEnum):
     ENGINE = "engine"
     SAMPLED = "sampled"  # the folders whose history has been sampled, with their roles then
     FOLDERS_SEEN = "folders seen"
+    ROLES = "roles"  # of the folders, for commands that do not connect
+    INSTRUCTIONS = "instructions"  # from `keep` and `aside`, the newest first
+    UPGRADED = "upgraded"  # from a release that knew no kinds, and not yet told so
     LOOKED_AT = "looked at"  # the inbox, for new mail
     PAUSED_AT = "paused at"
     BRAKE = "brake"  # why it tripped

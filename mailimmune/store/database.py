@@ -16,6 +16,7 @@ from mailimmune.store.activity import Journal, Tallies, Verdicts
 from mailimmune.store.controls import Facts, Request, Requests
 from mailimmune.store.index import Folders, Messages, Placements, Relations
 from mailimmune.store.learned import Learned
+from mailimmune.store.streams import Streams
 from mailimmune.store.tables import SCHEMA_VERSION
 
 _LOCK_WAIT_SECONDS = 60
@@ -36,6 +37,7 @@ class Store:
         self._durable: bool | None = None
         self.folders = Folders(connection, records.Folder)
         self.messages = Messages(connection, records.Message)
+        self.streams = Streams(connection, records.Message)
         self.placements = Placements(connection, records.Placement)
         self.verdicts = Verdicts(connection, records.Verdict)
         self.journal = Journal(connection, records.Move)

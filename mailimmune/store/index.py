@@ -193,14 +193,18 @@ class Messages(Rows[Message]):
         return None
 
     def forget_names(self, before: float) -> None:
-        nameless = {"named_at": None, "message_id": "", "sender": "", "subject": ""}
+        nameless = {"named_at": None, "message_id": "", "sender": "", "subject": "", "list_id": ""}
         self._connection.execute(update(messages).where(messages.c.named_at < before).values(nameless))
 
     def remove_vanished(self, before: float) -> None:
         """Drop old mail that has left the server and that nothing refers to."""
         users = (placements.c.message, tables.cells.c.origin, tables.outcomes.c.id, tables.verdicts.c.message)
         unused = (messages.c.id.not_in(select(column).where(column.is_not(None))) for column in users)
-        self._delete(messages.c.arrived < before, messages.c.named_at.is_(None), ~messages.c.pinned, *unused)
+        is_plain = (
+            ~messages.c.pinned,
+            messages.c.corrected_at.is_(None),
+        )  # a drag settles its stream for good
+        self._delete(messages.c.arrived < before, messages.c.named_at.is_(None), *is_plain, *unused)
 
 
 def mentions(words: str) -> ColumnElement[bool]:
@@ -212,8 +216,6 @@ class Relation(StrEnum):
     OWN_ADDRESS = "own"
     OWN_MESSAGE = "sent"
     WRITTEN_TO = "to"
-    SET_ASIDE = "aside"
-    RESCUED = "rescued"
 
 
 class Relations:
@@ -233,10 +235,7 @@ class Relations:
 
     def of(self, texts: Iterable[str]) -> dict[tuple[str, Relation], float]:
         """When each address or Message-ID last stood in each relation."""
-        by_key = {key_of(text): text for text in texts}
+        if not (by_key := {key_of(text): text for text in texts}):
+            return {}
         rows = self._connection.execute(_RELATIONS_OF, {"listed": json.dumps(list(by_key))})
         return {(by_key[key], Relation(kind)): time for key, kind, time in rows}
-
-    def forget_drags(self, address: str) -> None:
-        drags = relations.c.relation.in_((Relation.SET_ASIDE, Relation.RESCUED))
-        self._connection.execute(relations.delete().where(relations.c.key == key_of(address), drags))

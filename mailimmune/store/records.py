@@ -4,10 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from hashlib import blake2b
+from typing import NamedTuple
 
+from mailimmune.immune.innate.kinds import Kind, Nature
 from mailimmune.mail.message import Envelope
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.lessons import INBOX, Assessment, Lesson
+from mailimmune.policy.streams import stream_of
 
 _LONGEST_TEXT = 250
 
@@ -71,10 +74,16 @@ class Message:
     home: str | None  # the folder that counts, of those that hold or last held it; None if unknown
     id: int = 0
 
+    # What it is: at first by its headers, and by its text once that has been read. Streams are hashes.
+    kind: Kind | None = None
+    stream: int | None = None
+    family: int | None = None
+
     # Its state.
     unsorted: bool = False
     pinned: bool = False
     moved_at: float | None = None
+    ever_moved: bool = False  # by us
 
     # Work that is owed.
     changed: bool = False  # its placements or flags have, and may hold a lesson
@@ -92,6 +101,7 @@ class Message:
     message_id: str = ""
     sender: str = ""
     subject: str = ""
+    list_id: str = ""
     sender_key: int | None = None  # outlives `sender`, for `forget`
 
     @property
@@ -124,6 +134,7 @@ class Message:
 
     def mark_moved_by_us(self, home: str, now: float) -> None:
         self.home, self.changed, self.moved_at = home, True, None if home == INBOX else now
+        self.ever_moved = True
 
     def mark_moved_by_user(self, home: str) -> None:
         self.home, self.moved_at, self.unsorted = home, None, False
@@ -140,7 +151,7 @@ class Message:
 
     def forget_name(self) -> None:
         self.named_at = self.sender_key = None
-        self.message_id = self.sender = self.subject = ""
+        self.message_id = self.sender = self.subject = self.list_id = ""
 
     def name(self, envelope: Envelope, now: float) -> None:
         self.named_at = now
@@ -148,6 +159,21 @@ class Message:
         self.message_id = envelope.message_id[:_LONGEST_TEXT]
         self.sender = envelope.sender[:_LONGEST_TEXT]
         self.subject = envelope.subject[:_LONGEST_TEXT]
+        self.list_id = envelope.list_id[:_LONGEST_TEXT]
+
+    def classify(self, envelope: Envelope, nature: Nature) -> None:
+        stream, self.kind = stream_of(envelope, nature), nature.kind
+        self.stream = key_of(stream.key) if stream else None
+        self.family = key_of(stream.family) if stream and stream.family else None
+
+
+class Handling(NamedTuple):
+    """What the user did with a message."""
+
+    kind: Kind | None
+    home: str | None
+    read: bool
+    arrived: float
 
 
 class Outcome(StrEnum):

@@ -21,6 +21,7 @@ from sqlalchemy import (
     text,
 )
 
+from mailimmune.immune.innate.kinds import Kind
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.lessons import Assessment, Evidence, Lesson
 from mailimmune.store.records import Outcome
@@ -82,6 +83,7 @@ folders = Table(
 )
 
 _OWED_WORK = ("unsorted", "changed")
+_STREAM_KEYS = ("stream", "family")
 messages = Table(
     "messages",
     metadata,
@@ -89,12 +91,23 @@ messages = Table(
     Column("fingerprint", Text, nullable=False, unique=True),
     _required("arrived", Float),
     Column("home", Text),
-    *(_required(name, Boolean) for name in (*_OWED_WORK, "pinned", "engaged")),
+    *(_required(name, Boolean) for name in (*_OWED_WORK, "pinned", "engaged", "ever_moved")),
     *(Column(name, Float) for name in ("placed_at", "read_at", "moved_at", "corrected_at", "named_at")),
     Column("lesson", _Coded(_record_text, _lesson)),
     Column("sender_key", Integer),
     Column("sample_rank", Integer),
-    *(_required(name, Text) for name in ("message_id", "sender", "subject")),
+    *(_required(name, Text) for name in ("message_id", "sender", "subject", "list_id")),
+    Column("kind", _Coded(str, Kind)),
+    *(Column(name, Integer) for name in _STREAM_KEYS),
+    Index("messages_by_arrival", "arrived"),
+    *(
+        Index(f"messages_by_{name}", name, "arrived", sqlite_where=text(f"{name} IS NOT NULL"))
+        for name in _STREAM_KEYS
+    ),
+    *(
+        Index(f"messages_dragged_by_{name}", name, sqlite_where=text("corrected_at IS NOT NULL"))
+        for name in _STREAM_KEYS
+    ),
     *(Index(f"messages_{name}", name, sqlite_where=text(f"{name} = 1")) for name in _OWED_WORK),
     *(
         Index(f"messages_{name}", name, sqlite_where=text(f"{name} IS NOT NULL"))

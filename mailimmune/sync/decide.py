@@ -1,109 +1,114 @@
 """Gather the facts about mail in the inbox, and have the policy decide on them."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from mailimmune.config.schema import Config
 from mailimmune.durations import DAY
+from mailimmune.immune.innate.receptors import nature_of
+from mailimmune.mail.addresses import canonical_address
 from mailimmune.mail.message import Envelope, Mail
 from mailimmune.model.model import Model
-from mailimmune.policy.decision import Circumstances, Policy, Rule, decide
+from mailimmune.policy.decision import Facts, Ground, Policy, Rule, decide
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.layout import Layout
 from mailimmune.policy.lessons import INBOX
+from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 from mailimmune.store.index import Relation
 from mailimmune.store.records import Message, Outcome, Placement, Verdict
 from mailimmune.sync.fetch import Fetched
+from mailimmune.sync.standings import Standings
 
 log = logging.getLogger(__name__)
 
-_FRESH = 3 * DAY  # how long a code, a reset link or an invitation may still be of use
-_NEVER = float("-inf")
+_FRESH = 7 * DAY  # how long a bill, a journey or an invitation may still be ahead
+
+
+class Acquaintance:
+    """Whom the user has written to, and in which threads, among the senders of some mail."""
+
+    def __init__(self, store: Store, envelopes: Collection[Envelope]) -> None:
+        self._known = store.relations.of({text for e in envelopes for text in (e.sender, *e.references)})
+
+    def is_correspondent(self, envelope: Envelope) -> bool:
+        # Anyone can put the user's own address in From, and most users have written to themselves.
+        is_credible = not envelope.forged and (envelope.sender, Relation.OWN_ADDRESS) not in self._known
+        return is_credible and (envelope.sender, Relation.WRITTEN_TO) in self._known
+
+    def is_in_own_thread(self, envelope: Envelope) -> bool:
+        return any((key, Relation.OWN_MESSAGE) in self._known for key in envelope.references)
 
 
 class Decider:
     """It writes nothing to the store or the server."""
 
-    def __init__(self, config: Config, layout: Layout, store: Store, model: Model, now: float) -> None:
-        self._layout, self._store, self._model, self._now = layout, store, model, now
-        self._policy = _policy(config)
-        self._user = config.imap.user.lower()
-        self._relations: dict[tuple[str, Relation], float] = {}
+    def __init__(self, config: Config, store: Store, model: Model, standings: Standings, now: float) -> None:
+        self._store, self._model, self._standings, self._now = store, model, standings, now
+        self._policy = policy_of(config, store)
+        self._user = canonical_address(config.imap.user)
 
     def verdicts(
         self, messages: Sequence[Message], placements: Mapping[int, Sequence[Placement]], fetched: Fetched
     ) -> list[Verdict]:
-        """One for each message, which also gets its name."""
-        envelopes = (mail.envelope for mail in fetched.mail.values())
-        self._relations = self._store.relations.of({t for e in envelopes for t in (e.sender, *e.references)})
+        """One for each message, which also gets its name and its kind."""
+        people = Acquaintance(self._store, [mail.envelope for mail in fetched.mail.values()])
         verdicts = []
         for message in messages:
-            reason, place = "the server did not hand it over", message.at_home(placements[message.id])
-            if place and (mail := fetched.mail.get(message.id)):
-                message.name(mail.envelope, self._now)
-                verdicts.append(self._verdict(message, mail, place.flags, placements[message.id]))
-                continue
+            reason = "the server did not hand it over"
             if message.id in fetched.unreadable:
                 envelope, reason = fetched.unreadable[message.id]
                 message.name(envelope, self._now)
+            elif mail := fetched.mail.get(message.id):
+                message.name(mail.envelope, self._now)
+                try:
+                    verdicts.append(self._verdict(message, mail, placements[message.id], people))
+                    continue
+                except Exception:
+                    log.exception("A message could not be assessed, and stays in the inbox.")
+                    reason = "it could not be assessed"
             verdicts.append(Verdict(message.id, self._now, Outcome.KEPT, reason))
         return verdicts
 
-    def _verdict(self, message: Message, mail: Mail, flags: Flags, copies: Sequence[Placement]) -> Verdict:
-        now = self._now
-        try:
-            assessment = self._model.assess(mail)
-            explanation = self._model.explain(mail, assessment)
-        except Exception:
-            log.exception("A message could not be assessed, and stays in the inbox.")
-            return Verdict(message.id, now, Outcome.KEPT, "it could not be assessed")
-        circumstances = self._circumstances(mail.envelope, flags, fresh=now - message.arrived < _FRESH)
-        decision = decide(mail, assessment, circumstances, self._policy)
-        if hindrance := hindrance_to(decision.destination, copies, self._layout):
-            return Verdict(message.id, now, Outcome.KEPT, hindrance, assessment=assessment)
+    def _verdict(
+        self, message: Message, mail: Mail, copies: Sequence[Placement], people: Acquaintance
+    ) -> Verdict:
+        envelope, nature, assessment = mail.envelope, nature_of(mail), self._model.assess(mail)
+        message.classify(envelope, nature)
+        flags = place.flags if (place := message.at_home(copies)) else Flags.NONE
+        facts = Facts(
+            envelope,
+            nature,
+            assessment,
+            self._standings.of(message),
+            flagged=Flags.FLAGGED in flags,
+            answered=Flags.ANSWERED in flags,
+            in_own_thread=people.is_in_own_thread(envelope),
+            from_correspondent=people.is_correspondent(envelope) and envelope.sender != self._user,
+            fresh=self._now - message.arrived < _FRESH,
+        )
+        decision = decide(facts, self._policy)
+        if hindrance := hindrance_to(decision.destination, copies, self._standings.layout):
+            return Verdict(message.id, self._now, Outcome.KEPT, hindrance, assessment=assessment)
         if decision.destination is None:
             outcome = Outcome.KEPT
         else:
             outcome = Outcome.WAITING if decision.when_read and Flags.SEEN not in flags else Outcome.MOVING
-        return Verdict(
-            message.id,
-            now,
-            outcome,
-            decision.reason,
-            decision.destination,
-            decision.by_engine,
-            assessment,
-            explanation.origins,
-            explanation.words,
+        by_engine = decision.ground in (Ground.CELLS, Ground.READING, Ground.KIND)
+        verdict = Verdict(
+            message.id, self._now, outcome, decision.reason, decision.destination, by_engine, assessment
         )
-
-    def _circumstances(self, envelope: Envelope, flags: Flags, fresh: bool) -> Circumstances:
-        def when(text: str, relation: Relation) -> float:
-            return self._relations.get((text, relation), _NEVER)
-
-        sender = envelope.sender
-        # Anyone can put the user's own address in From, and most users have written to themselves.
-        claims_to_be_user = sender == self._user or when(sender, Relation.OWN_ADDRESS) > _NEVER
-        wrote_to = _NEVER if claims_to_be_user else when(sender, Relation.WRITTEN_TO)
-        wrote_in_thread = max(
-            (when(key, Relation.OWN_MESSAGE) for key in envelope.references), default=_NEVER
-        )
-        last_interest = max(wrote_to, wrote_in_thread, when(sender, Relation.RESCUED))
-        return Circumstances(
-            flagged=Flags.FLAGGED in flags,
-            in_own_thread=wrote_in_thread > _NEVER,
-            from_correspondent=wrote_to > _NEVER,
-            sender_set_aside=when(sender, Relation.SET_ASIDE) > last_interest,
-            fresh=fresh,
-        )
+        if decision.ground is Ground.CELLS:
+            explanation = self._model.explain(mail, self._policy.sets_aside(decision.destination), assessment)
+            verdict.origins, verdict.words = explanation.origins, explanation.words
+        return verdict
 
 
 def hindrance_to(destination: str | None, copies: Sequence[Placement], layout: Layout) -> str | None:
     if destination is None:
         return None
-    # A dry run does not create Later.
-    missing = destination not in layout.roles and destination != layout.later
+    # A dry run creates no folder.
+    missing = destination not in layout.roles and destination not in layout.created
     if missing or destination in layout.unreadable:
         return f"the folder {destination} has gone from the server, or cannot be opened"
     if any(copy.live and copy.folder == destination for copy in copies):
@@ -111,11 +116,23 @@ def hindrance_to(destination: str | None, copies: Sequence[Placement], layout: L
     return "you wrote it" if layout.includes_sent(copy.folder for copy in copies) else None
 
 
-def _policy(config: Config) -> Policy:
+def policy_of(config: Config, store: Store) -> Policy:
     rules = tuple(
         Rule(kind, value, None if rule.folder == INBOX else rule.folder)
         for rule in config.rules
         for kind in ("sender", "domain", "list")
         if (value := getattr(rule, kind))
     )
-    return Policy(rules, frozenset(config.folders.file_when_read), config.folders.later)
+    instructions = tuple(
+        Rule(**{**fields, "destination": fields["destination"] and config.folders.later})
+        for fields in store.facts[Fact.INSTRUCTIONS] or ()
+    )
+    folders = config.folders
+    return Policy(
+        rules,
+        instructions,
+        frozenset(folders.file_when_read),
+        folders.later,
+        config.piles,
+        config.kinds.folders,
+    )

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Collection
+from dataclasses import replace
 
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError
@@ -12,22 +13,28 @@ from mailimmune.policy.lessons import INBOX
 
 def read_layout(mailbox: Mailbox, config: Config) -> Layout:
     named = {folder: role for role, folder in _named_folders(config).items()}
-    return assign_roles(mailbox.folders(), config.folders.later, config.folders.topics, named)
+    later, piles, others = config.folders.later, config.piles, config.kinds.destinations
+    named |= dict.fromkeys(piles, Role.LATER)
+    layout = assign_roles(mailbox.folders(), later, config.folders.topics, named)
+    # A kind's folder is a topic in all but that the cells do not file into it. The archive stays the archive.
+    filed = [name for name in others if layout.role(name) is Role.OTHER]
+    roles = {name: Role.TOPIC if name in filed else role for name, role in layout.roles.items()}
+    return replace(layout, roles=roles, piles=piles, created=tuple(dict.fromkeys((later, *others))))
 
 
-def create_later(mailbox: Mailbox, config: Config) -> Layout:
-    later = config.folders.later
-    try:
-        mailbox.create(later)
-        refusal = "The server lists it under another name."
-    except RefusedError as error:
-        refusal = error.problem
-    layout = read_layout(mailbox, config)
-    if later not in layout.roles:
-        raise ConfigError(
-            f"folders.later: cannot create {later!r}. {refusal}",
-            "Create a folder in your mail client, and name it in the config.",
-        )
+def create_missing(mailbox: Mailbox, config: Config, layout: Layout) -> Layout:
+    for folder in (name for name in layout.created if name not in layout.roles):
+        try:
+            mailbox.create(folder)
+            refusal = "The server lists it under another name."
+        except RefusedError as error:
+            refusal = error.problem
+        if folder not in (layout := read_layout(mailbox, config)).roles:
+            key = "folders.later" if folder == layout.later else "kinds"
+            raise ConfigError(
+                f"{key}: cannot create {folder!r}. {refusal}",
+                "Create a folder in your mail client, and name it in the config.",
+            )
     return layout
 
 
@@ -50,9 +57,12 @@ def check_folders(layout: Layout, config: Config, known: Collection[str] = ()) -
             close = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
             hint = f" Did you mean {by_lower_case[close[0]]!r}?" if close else ""
             problems.append(f"{key}: the server has no folder {name!r}.{hint}")
-    for number, rule in enumerate(config.rules, 1):
-        if rule.folder and layout.role(rule.folder) in (Role.SENT, Role.ALL, Role.IGNORED):
-            problems.append(f"rules[{number}].folder: mail cannot be filed in {rule.folder!r}.")
+    targets = {f"rules[{number}].folder": rule.folder for number, rule in enumerate(config.rules, 1)}
+    for key, folder in (
+        targets | {f"kinds.{kind}": name for kind, name in config.kinds.folders.items()}
+    ).items():
+        if folder and layout.role(folder) in (Role.SENT, Role.ALL, Role.IGNORED):
+            problems.append(f"{key}: mail cannot be filed in {folder!r}.")
     if problems:
         raise ConfigError("\n".join(problems), "Correct the name, or create the folder in your mail client.")
 

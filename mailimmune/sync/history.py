@@ -14,12 +14,12 @@ from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX, Evidence, Lesson
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
-from mailimmune.store.index import Relation
 from mailimmune.store.records import Message, State
 from mailimmune.sync.backfill import Backfill
 from mailimmune.sync.fetch import fetch_mail
-from mailimmune.sync.learn import reading_pace
+from mailimmune.sync.learn import without_correspondents
 from mailimmune.sync.learner import Learner
+from mailimmune.sync.standings import reading_pace
 from mailimmune.text import plural
 
 log = logging.getLogger(__name__)
@@ -65,32 +65,28 @@ def choose_sample(
         store.facts[Fact.SAMPLED] = (sampled or {}) | fresh
 
 
-def learn_sample(mailbox: Mailbox, learner: Learner, layout: Layout, now: float, progress: Progress) -> None:
+def learn_sample(mailbox: Mailbox, learner: Learner, now: float, progress: Progress) -> None:
     learner.upgrade_model()
     if not (owed := learner.store.messages.sampled()):
         return
     log.info("Learning from %s already in the mailbox.", plural(len(owed), "message"))
     for number, batch in enumerate(batched(owed, BATCH)):
         progress(number * BATCH, len(owed))
-        teach_batch(
-            learner, batch, fetch_mail(mailbox, learner.store.placements.homes(batch)).mail, layout, now
-        )
+        teach_batch(learner, batch, fetch_mail(mailbox, learner.store.placements.homes(batch)).mail, now)
     progress(len(owed), len(owed))
 
 
-def teach_batch(
-    learner: Learner, batch: Sequence[Message], mail: Mapping[int, Mail], layout: Layout, now: float
-) -> None:
+def teach_batch(learner: Learner, batch: Sequence[Message], mail: Mapping[int, Mail], now: float) -> None:
+    teachings = [(m, m.lesson) for m in batch if m.lesson and m.id in mail]
+    taught = {m.id for m, _ in without_correspondents(learner.store, teachings, mail)}
     with learner.learning():
         for message in batch:
             message.sample_rank = None
-            if message.lesson and message.id in mail:
+            if message.lesson and message.id in taught:
                 learner.teach(message, mail[message.id], message.lesson, message.named_at or now)
             elif message.lesson and message.lesson.evidence is Evidence.HISTORY:
                 learner.withdraw([message])
         learner.store.messages.save(batch)
-        in_later = (message for message in batch if message.home == layout.later and not message.moved_at)
-        learner.store.relations.note((m.sender, Relation.SET_ASIDE, m.arrived) for m in in_later)
 
 
 def _sample(store: Store, layout: Layout, folder: str, quota: int, pace: ReadingPace) -> list[Message]:

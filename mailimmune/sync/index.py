@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from mailimmune.batches import grouped
 from mailimmune.durations import DAY
 from mailimmune.imap.mailbox import Listed
-from mailimmune.mail.envelope import read_envelope
-from mailimmune.mail.message import Envelope
+from mailimmune.immune.innate.receptors import nature_of
+from mailimmune.mail.message import Mail
+from mailimmune.mail.parse import parse_headers
 from mailimmune.policy.feedback import NOWHERE, choose_home
 from mailimmune.policy.flags import Flags, is_engaged
 from mailimmune.policy.layout import Layout, Role
@@ -33,11 +34,17 @@ class Sighting:
     flags: Flags
     arrived: float
     fingerprint: str
-    envelope: Envelope
+    headers: Mail
 
     def as_message(self, home: str | None, read_at: float) -> Message:
         read = read_at if Flags.SEEN in self.flags else None
-        return Message(self.fingerprint, self.arrived, home, engaged=is_engaged(self.flags), read_at=read)
+        message = Message(self.fingerprint, self.arrived, home, engaged=is_engaged(self.flags), read_at=read)
+        self.classify(message)
+        return message
+
+    def classify(self, message: Message) -> None:
+        if message.kind is None:
+            message.classify(self.headers.envelope, nature_of(self.headers))
 
 
 class Indexer:
@@ -48,12 +55,13 @@ class Indexer:
 
     def identify(self, folder: str, listing: Iterable[Listed]) -> list[Sighting]:
         """Our own digests and notices are left out, so nothing ever sorts them or learns from them."""
+        parsed = ((each, parse_headers(each.header)) for each in listing)
         return [
             Sighting(
-                folder, each.uid, each.flags, each.arrived, each.server_id or envelope.fingerprint, envelope
+                folder, each.uid, each.flags, each.arrived, each.server_id or head.envelope.fingerprint, head
             )
-            for each in listing
-            if not (envelope := read_envelope(each.header)).message_id.endswith(self._own_suffix)
+            for each, head in parsed
+            if not head.envelope.message_id.endswith(self._own_suffix)
         ]
 
     def enter(
@@ -111,6 +119,9 @@ class Indexer:
         new = {s.fingerprint: s.as_message(home, s.arrived) for s in sightings if s.fingerprint not in known}
         store.messages.add(new.values())
         self._place(sightings, known | new, layout)
+
+        for sighting in sightings:
+            sighting.classify(known.get(sighting.fingerprint) or new[sighting.fingerprint])
 
         # After a rename or a new UIDVALIDITY, known mail turns up here without the user having moved it.
         placements = store.placements.of(message.id for message in known.values())
@@ -178,7 +189,9 @@ def _trace_origins(new: Iterable[Message], layout: Layout, missed_in_inbox: int)
 
 def _relations(sent: Iterable[Sighting]) -> Iterator[tuple[str, Relation, float]]:
     for sighting in sent:
-        yield sighting.envelope.sender, Relation.OWN_ADDRESS, sighting.arrived
-        yield sighting.envelope.message_id, Relation.OWN_MESSAGE, sighting.arrived
-        for recipient in sighting.envelope.recipients:
-            yield recipient, Relation.WRITTEN_TO, sighting.arrived
+        envelope = sighting.headers.envelope
+        yield envelope.sender, Relation.OWN_ADDRESS, sighting.arrived
+        yield envelope.message_id, Relation.OWN_MESSAGE, sighting.arrived
+        # An out-of-office reply, or a request to leave a list, makes no one a correspondent.
+        if not envelope.automatic and not envelope.subject.lower().startswith("unsubscribe"):
+            yield from ((to, Relation.WRITTEN_TO, sighting.arrived) for to in envelope.recipients)

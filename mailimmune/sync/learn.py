@@ -9,15 +9,16 @@ from mailimmune.durations import DAY, MINUTE
 from mailimmune.imap.mailbox import Mailbox
 from mailimmune.mail.message import Mail
 from mailimmune.policy import feedback
-from mailimmune.policy.feedback import BY_HAND, ReadingPace
+from mailimmune.policy.feedback import BY_HAND
 from mailimmune.policy.flags import Flags, is_engaged
 from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX, Evidence, Lesson
 from mailimmune.store.database import Store
-from mailimmune.store.index import Relation
 from mailimmune.store.records import Message, Outcome, Placement, State
+from mailimmune.sync.decide import Acquaintance
 from mailimmune.sync.fetch import fetch_mail
 from mailimmune.sync.learner import Learner
+from mailimmune.sync.standings import reading_pace
 from mailimmune.text import plural
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ Teaching = tuple[Message, Lesson]
 _COPY_LINGERS = DAY  # an original that goes later than this after its copy was made was not moved
 _UNCHALLENGED_AFTER = 3 * DAY
 _NEWEST = 2000
+_EMPTYING = 20
 
 # Of mail that is moved all at once, a sample is fetched, and it weighs no more than _FULL_WEIGHT lessons.
 _SAMPLE = 300
@@ -41,10 +43,14 @@ def learn_from_moves(mailbox: Mailbox, learner: Learner, layout: Layout, now: fl
     placements = store.placements.of(message.id for message in messages)
     teachings: list[Teaching] = []
     corrected: dict[int, Evidence] = {}
+    # Emptying Later into some folder says nothing, though taking a few messages there does.
+    emptied = sum(layout.role(message.home) is Role.LATER for message in messages) >= _EMPTYING
     for message in messages:
         live = [placement for placement in placements.get(message.id, ()) if placement.live]
         moved, engaged = _follow_move(message, live, layout, labels, now), _follow_flags(message, live)
         message.mark_followed()
+        if emptied and moved and moved.evidence in BY_HAND and layout.role(message.home) is Role.OTHER:
+            moved = None
         lesson = moved if moved and moved.evidence in BY_HAND else engaged or moved
         if lesson is None or layout.includes_sent(place.folder for place in live):
             continue
@@ -55,15 +61,11 @@ def learn_from_moves(mailbox: Mailbox, learner: Learner, layout: Layout, now: fl
 
     chosen = _sampled(teachings, store.messages.count_corrected(now - _AT_ONCE)) if teachings else []
     mail = fetch_mail(mailbox, store.placements.homes([message for message, _ in chosen])).mail
+    chosen = without_correspondents(store, chosen, mail)
     with learner.learning() if teachings else store.transaction(durable=bool(corrected)):
         # What the user has contradicted goes, whether or not the message is in the sample.
         learner.withdraw(message for message, lesson in teachings if lesson.evidence in BY_HAND)
         _teach(learner, teachings, _one_per_conversation(chosen, mail) if labels else chosen, mail, now)
-        store.relations.note(
-            (mail[message.id].envelope.sender, Relation.RESCUED if lesson.wanted else Relation.SET_ASIDE, now)
-            for message, lesson in chosen
-            if lesson.evidence in BY_HAND and message.id in mail
-        )
         store.messages.save(messages)
         left = (message.id for message in messages if message.home != INBOX and not message.moved_at)
         store.verdicts.conclude(left, Outcome.KEPT, among=[Outcome.WAITING])
@@ -90,13 +92,23 @@ def learn_from_habits(mailbox: Mailbox, learner: Learner, layout: Layout, now: f
         messages = [message for message, _ in teachings]
         mail = fetch_mail(mailbox, store.placements.homes(messages)).mail
         with learner.learning():
-            _teach(learner, teachings, teachings, mail, now)
+            _teach(learner, teachings, without_correspondents(store, teachings, mail), mail, now)
             store.messages.save(messages)
 
 
-def reading_pace(store: Store, layout: Layout, now: float) -> ReadingPace:
-    homes = layout.folders(Role.INBOX, Role.ARCHIVE, Role.ALL, Role.TRASH)
-    return ReadingPace(store.messages.latest_read(homes, feedback.MANY_READ_SINCE), now)
+def without_correspondents(
+    store: Store, teachings: Sequence[Teaching], mail: Mapping[int, Mail]
+) -> list[Teaching]:
+    """A correspondent's message in Later means "I will read this later", and teaches nothing."""
+    unwanted = {
+        m.id: mail[m.id].envelope for m, lesson in teachings if lesson.wanted is False and m.id in mail
+    }
+    people = Acquaintance(store, unwanted.values())
+    return [
+        (m, lesson)
+        for m, lesson in teachings
+        if not (m.id in unwanted and people.is_correspondent(unwanted[m.id]))
+    ]
 
 
 def _follow_move(

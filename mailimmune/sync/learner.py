@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from mailimmune.antigen.lexicon import Lexicon, open_lexicon
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError
+from mailimmune.immune.innate.receptors import nature_of
 from mailimmune.mail.message import Mail
 from mailimmune.model.model import Model
 from mailimmune.policy.feedback import BY_HAND
@@ -49,6 +50,7 @@ class Learner:
         self.model.teach(message.id, mail, lesson, first)
         message.lesson = lesson
         message.name(mail.envelope, now)
+        message.classify(mail.envelope, nature_of(mail))
 
     def withdraw(self, messages: Iterable[Message]) -> None:
         for message in messages:

@@ -61,7 +61,7 @@ class Mover:
                 unsent.append(move)
             elif finding.fate is Fate.OVERTAKEN or self._sent.get(_key(move), move.planned_at) < overdue:
                 failed.append(move)
-        self._conclude(moved, failed, layout.later)
+        self._conclude(moved, failed, layout.folders(Role.LATER))
         self._sent = {_key(move): self._sent[_key(move)] for move in pending if _key(move) in self._sent}
         self._send(unsent)
         return bool(unsent or removed)
@@ -156,7 +156,7 @@ class Mover:
             store.journal.save(replace(pair.move, removing=True) for pair in same)
         mailbox.remove(folder, [pair.surplus.uid for pair in same])
 
-    def _conclude(self, moved: list[Move], failed: list[Move], later: str = "") -> None:
+    def _conclude(self, moved: list[Move], failed: list[Move], piles: Collection[str] = ()) -> None:
         if not moved and not failed:
             return
         store, now = self._store, self._clock()
@@ -176,7 +176,7 @@ class Mover:
             )
             store.verdicts.conclude((message.id for message in undone), Outcome.UNDONE, among=[Outcome.MOVED])
             store.verdicts.conclude((move.message for move in failed), Outcome.FAILED, among=[Outcome.MOVING])
-            set_aside = counts[later]
+            set_aside = sum(counts[folder] for folder in piles)
             store.tallies.add(now, set_aside=set_aside, filed=len(sorted_out) - set_aside)
             store.journal.close([*moved, *failed])
         for destination, count in counts.items():

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import Enum, auto
 
 from mailimmune.config.schema import Config
-from mailimmune.durations import DAY, Clock
+from mailimmune.durations import DAY, HOUR, Clock
 from mailimmune.imap.mailbox import CANNOT_MOVE, Mailbox
 from mailimmune.policy import brake
 from mailimmune.policy.layout import Layout
@@ -22,6 +22,7 @@ from mailimmune.sync.folders import missing_folders
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.moves import Mover
 from mailimmune.sync.scan import Scanner
+from mailimmune.sync.standings import Standings
 
 log = logging.getLogger(__name__)
 
@@ -59,10 +60,17 @@ class Sync:
         self.backfill = Backfill(mailbox, self.store, self.scanner.indexer)
         self._mover = Mover(mailbox, learner, clock)
         self._caught_up = False
+        self._standings: Standings | None = None
 
     @property
     def layout(self) -> Layout:
         return self.scanner.layout
+
+    def standings(self) -> Standings:
+        known, now = self._standings, self._clock()
+        if not (known and known.layout == self.layout and 0 <= now - known.made_at < HOUR):
+            known = self._standings = Standings(self.store, self.layout, now)
+        return known
 
     def run(self, jobs: Collection[Job] = (), read_grace: float = 0) -> None:
         self.catch_up(full=Job.FULL_SCAN in jobs)
@@ -88,7 +96,7 @@ class Sync:
         self._finish_moves_and_learn()
         if full:
             history.choose_sample(self.store, self.backfill, self.layout, self._clock())
-            history.learn_sample(self.mailbox, self.learner, self.layout, self._clock(), self._progress)
+            history.learn_sample(self.mailbox, self.learner, self._clock(), self._progress)
         self._caught_up = True
 
     def _sort_new_mail(self) -> None:
@@ -109,7 +117,7 @@ class Sync:
         placements = store.placements.of(message.id for message in messages)
         places = {m.id: place for m in messages if (place := m.at_home(placements.get(m.id, ())))}
         fetched = fetch_mail(self.mailbox, places.values())
-        decider = Decider(self.config, self.layout, store, self.learner.model, now)
+        decider = Decider(self.config, store, self.learner.model, self.standings(), now)
         verdicts = decider.verdicts([m for m in messages if m.id in places], placements, fetched)
 
         allowed, tripped = self._apply_brake(verdicts, now)

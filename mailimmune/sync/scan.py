@@ -13,7 +13,7 @@ from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 from mailimmune.store.records import Folder, key_of
 from mailimmune.sync.changes import Changes
-from mailimmune.sync.folders import check_folders, create_later, read_layout
+from mailimmune.sync.folders import check_folders, create_missing, read_layout
 from mailimmune.sync.index import Indexer
 from mailimmune.sync.notices import notice_domain
 
@@ -51,8 +51,8 @@ class Scanner:
     def scan_all(self, *, thorough: bool = False) -> None:
         """`thorough` also finds changes of flags that a server without CONDSTORE does not count."""
         store, layout = self._store, read_layout(self._mailbox, self._config)
-        if layout.later not in layout.roles and self._may_create:
-            layout = create_later(self._mailbox, self._config)
+        if self._may_create:
+            layout = create_missing(self._mailbox, self._config, layout)
         names = [name for name, role in layout.roles.items() if role is not Role.IGNORED]
         for name in store.folders.by_name().keys() - set(names):
             log.info("The folder %r has gone.", name)
@@ -64,6 +64,7 @@ class Scanner:
             with store.transaction():
                 seen = {*layout.roles, *(store.facts[Fact.FOLDERS_SEEN] or ())}
                 store.facts[Fact.FOLDERS_SEEN] = sorted(seen)
+                store.facts[Fact.ROLES] = dict(layout.roles)
 
     def _scan(self, names: Collection[str], thorough: bool) -> bool:
         """Says whether mail has moved, or may have: the other end can be in any folder."""
@@ -78,7 +79,7 @@ class Scanner:
         changes, complete = Changes(self._mailbox, store.placements), True
         for folder in self._cursors(statuses):
             try:
-                flags_matter = thorough and folder.name in (INBOX, self.layout.later)
+                flags_matter = thorough and self.layout.role(folder.name) in (Role.INBOX, Role.LATER)
                 complete &= changes.read_folder(folder, statuses[folder.name], flags_matter)
             except RefusedError:
                 if folder.name == INBOX:

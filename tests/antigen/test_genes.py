@@ -1,9 +1,8 @@
-import pickle
 from pathlib import Path
 
 import pytest
 
-from mailimmune.antigen.genes import FIELD_WEIGHTS, express, with_genes
+from mailimmune.antigen.genes import FIELD_WEIGHTS, express
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.antigen.words import words
 from mailimmune.mail.parse import parse
@@ -86,9 +85,3 @@ def test_a_flood_of_headers_yields_few_and_short_genes():
     )
     assert len(names) < 80
     assert max(map(len, names)) < 200
-
-
-def test_genes_made_ahead_survive_the_trip_to_another_process():
-    sent = pickle.loads(pickle.dumps(with_genes(mail(), LEXICON)))
-    assert express(sent, LEXICON) is express(sent, LEXICON)
-    assert express(sent, LEXICON) == express(mail(), LEXICON)

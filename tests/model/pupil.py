@@ -49,7 +49,7 @@ class Pupil:
         return LATER if assessment.set_aside else assessment.topic if assessment.file else INBOX
 
     def explain(self, mail):
-        return self.model.explain(mail, self.model.assess(mail))
+        return self.model.explain(mail, self.destination(mail) == LATER, self.model.assess(mail))
 
     def share(self, kind, folder, sender=None):
         """How much new mail of this kind would end up in the folder."""

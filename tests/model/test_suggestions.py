@@ -47,7 +47,7 @@ def test_accepting_a_kind_takes_effect_at_once_and_for_that_kind_only(pupil):
         pupil.teach(pupil.mail("promotions", SHOP), UNREAD)
     assert pupil.share("promotions", LATER, SHOP) == 1
     assert pupil.share("promotions", INBOX, OTHER_SHOP) == 1
-    assert pupil.model.assess(pupil.mail("promotions", SHOP)).kind.startswith("mail on the list")
+    assert pupil.model.assess(pupil.mail("promotions", SHOP)).suggestion.startswith("mail on the list")
     assert SHOP_LIST not in {suggestion.key for suggestion in pupil.model.suggestions()}
 
 

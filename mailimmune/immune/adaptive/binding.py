@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mailimmune.antigen.genes import FIELD_WEIGHTS, Antigen
+from mailimmune.antigen.genes import FIELD_WEIGHTS, Antigen, express
+from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.immune.adaptive.cells import Cell
 from mailimmune.immune.adaptive.library import Genes, Weights
+from mailimmune.immune.innate.receptors import nature_of
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.mail.message import Mail
 
@@ -34,6 +36,12 @@ class Binding:
         return np.asarray(
             np.where(cell.genes[positions] == self.genes, cell.weights[positions], 0), np.float64
         )
+
+
+def antigen_of(mail: Mail, lexicon: Lexicon) -> Antigen:
+    """It may have been made ahead, by another process. Otherwise it is too large to be kept."""
+    antigen: Antigen = mail.memo.get("antigen") or express(mail, lexicon, nature_of(mail).kind)
+    return antigen
 
 
 def weigh(antigen: Antigen, holders: NDArray[np.int32], messages: int, settings: EngineSettings) -> Weights:

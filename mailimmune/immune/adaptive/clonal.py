@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mailimmune.antigen.genes import express
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.immune.adaptive import selection
-from mailimmune.immune.adaptive.binding import Binding, weigh
+from mailimmune.immune.adaptive.binding import Binding, antigen_of, weigh
 from mailimmune.immune.adaptive.cells import Cell
 from mailimmune.immune.adaptive.explanation import explain, strongest_genes
 from mailimmune.immune.adaptive.germline import Germline
@@ -113,7 +112,7 @@ class ClonalEngine:
     def _bind(self, mail: Mail) -> Binding:
         if self._binding is None or self._binding.mail is not mail:
             population = self._population
-            antigen = express(mail, self._lexicon)
+            antigen = antigen_of(mail, self._lexicon)
             genes = self._library.look_up(antigen.names)
             weights = weigh(antigen, self._library.counts[genes], population.clock, self._settings)
             affinities = population.repertoire.affinities(genes, weights)

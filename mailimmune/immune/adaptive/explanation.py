@@ -12,6 +12,7 @@ from mailimmune.immune.engine import INBOX, LATER, Explanation
 
 _CELLS = 5
 _WORDS = 8
+_SHORTEST = 4  # letters; a shorter word is rarely what a message is about
 _FEW = 5  # messages; no word is commonplace before that
 _LEAST_PULL = 0.01  # a precedent may decide with no concentration at all
 _COMMONPLACE = 0.3  # a word in more of the mail than this explains nothing to a reader
@@ -32,6 +33,7 @@ def explain(
     shares *= binding.weights * (library.counts[binding.genes] <= _COMMONPLACE * population.clock + _FEW)
     heaviest = (-shares).argsort(kind="stable")[: np.count_nonzero(shares)].tolist()
     words = readable([binding.names[position] for position in heaviest], binding.mail, lexicon)
+    words = [word for word in words if len(word) >= _SHORTEST or not word.isascii()]
     origins = (population.cells[slot].origin for slot in slots)
     return Explanation(tuple(origin for origin in origins if origin is not None), tuple(words[:_WORDS]))
 

@@ -9,7 +9,12 @@ from mailimmune.immune.innate.selling import pitches, sells
 from mailimmune.immune.innate.urgency import danger_in
 from mailimmune.mail.message import Mail
 
-__all__ = ["HEADER_FIELDS", "recognise"]
+__all__ = ["HEADER_FIELDS", "nature_of", "recognise"]
+
+
+def nature_of(mail: Mail) -> Nature:
+    nature: Nature = mail.memo.get("nature") or mail.memo.setdefault("nature", recognise(mail))
+    return nature
 
 
 def recognise(mail: Mail) -> Nature:
