@@ -26,13 +26,14 @@ class Role(StrEnum):
 
 
 class Cue(StrEnum):
-    """Words in a subject or text. Many count only in pairs, which spares listing every way to join them."""
+    """Words in a subject or text. Many count only in pairs, which spares listing each way to join them."""
 
-    IDIOM = auto()  # hides the cues inside it: "due to"
+    IDIOM = auto()  # hides the cues that start inside it: "due to"
     SUPPOSING = auto()  # what follows has not happened: "if your"
     YOURS = auto()
 
     CODE = auto()  # names a one-time code
+    SOME_CODE = auto()  # "your code is", which offers say too
     CODE_HINT = auto()  # makes a bare number one
     SIGN_IN = auto()
     ENTRY = auto()  # in a subject, and where nothing is being sold
@@ -63,11 +64,12 @@ class Cue(StrEnum):
     BOUNCE = auto()
 
     RECEIPT = auto()  # enough by itself
+    ORDER = auto()  # the user's own: enough in a subject that sells nothing
     PURCHASE = auto()
     PROGRESS = auto()
     PAPERWORK = auto()  # enough where nothing is being sold
 
-    OFFER = auto()  # plainly sells; hides the cues inside it: "your next order"
+    OFFER = auto()  # plainly sells; hides cues as an idiom does: "next order"
     APPEAL = auto()  # raises funds or campaigns
     PITCH = auto()  # sales talk
     HINT = auto()  # common in selling, and not rare elsewhere

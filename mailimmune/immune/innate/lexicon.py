@@ -1,124 +1,96 @@
 """Finds the phrases of all languages in a text, in one pass."""
 
-import re
-import tomllib
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
-from itertools import product
-from typing import NamedTuple
-from unicodedata import normalize
+from typing import Generic, TypeVar
 
-from ahocorasick import Automaton
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from mailimmune.immune.innate.cues import Cue, Label, Role
+from mailimmune.immune.innate.phrases import listed_phrases
+from mailimmune.immune.innate.spelling import fold
 
 NEAR = 45  # characters between two cues that speak of one thing
 
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_OTHER_SIGNS = re.compile(r"[^\w\x00-\x7f]")
-_PLAIN = bytes(
-    ord("0")
-    if char.isdigit() and char.isascii()
-    else byte
-    if byte > 127 or char.isalpha() or char in "%$"
-    else 32
-    for byte, char in enumerate(map(chr, range(256)))
-)
-_CHOICES = re.compile(r"\(([^()]*)\)")
 _HIDING = frozenset({Cue.IDIOM, Cue.OFFER})
 
-
-class Match(NamedTuple):
-    start: int
-    end: int
-    phrase: str
+Match = tuple[str, int, int]  # the phrase, its start and its end
+Meaning = TypeVar("Meaning", Cue, Role)
 
 
 class Found(dict[Cue, list[Match]]):
     """Where each cue occurs in a text."""
 
     def variety(self, cue: Cue) -> int:
-        return len({match.phrase for match in self[cue]}) if cue in self else 0
+        return len({phrase for phrase, _, _ in self.get(cue, ())})
 
     def states(self, cue: Cue, partner: Cue | None = None) -> bool:
         """The cue occurs, near its partner if it needs one, and not as a mere possibility."""
         if cue not in self or (partner and partner not in self):
             return False
         return any(
-            not any(
-                0 <= match.end - doubt.start <= NEAR
-                for doubt in self.get(Cue.SUPPOSING, ())
-                if doubt.start != match.start
-            )
-            and (not partner or any(_gap(match, other) <= NEAR for other in self[partner]))
-            for match in self[cue]
+            not self._supposed(start, end) and (not partner or self._near(partner, start, end))
+            for _, start, end in self[cue]
         )
+
+    def _supposed(self, start: int, end: int) -> bool:
+        return any(doubt < start and end - doubt <= NEAR for _, doubt, _ in self.get(Cue.SUPPOSING, ()))
+
+    def _near(self, cue: Cue, start: int, end: int) -> bool:
+        return any(max(start - its_end, its_start - end) <= NEAR for _, its_start, its_end in self[cue])
 
 
 def cues_in(text: str) -> Found:
-    hits = [
-        (end - len(phrase), -end, phrase, cues)
-        for end, (phrase, cues) in _automata()[Cue].iter(f" {fold(text)} ")
-    ]
     found = Found()
-    hidden_until = -1
-    for start, minus_end, phrase, cues in sorted(hits):  # of two that start together, the longer comes first
-        if start < hidden_until:
-            continue
-        for cue in cues:
-            found.setdefault(cue, []).append(Match(start, -minus_end, phrase))
+    hider_start = hider_end = 0
+    for start, end, phrase, cue in _cues().search(text):
+        # Neighbours share a space, and a phrase may be listed for two cues.
+        if start >= hider_end - 1 or (start, end) == (hider_start, hider_end):
+            found.setdefault(cue, []).append((phrase, start, end))
             if cue in _HIDING:
-                hidden_until = -minus_end - 1  # neighbours share a space
+                hider_start, hider_end = start, end
     return found
 
 
 def roles_in(sender: str) -> set[Role]:
-    return {role for _, (_, roles) in _automata()[Role].iter(f" {fold(sender)} ") for role in roles}
+    return {role for _, _, _, role in _roles().search(sender)}
 
 
 def label_of(subject: str) -> Label | None:
     label, colon, _ = subject.partition(":")
-    entry = colon and _automata()[Label].get(f" {fold(label)} ", None)
-    return entry[1][0] if entry else None
+    return _labels().get(f" {fold(label)} ") if colon else None
 
 
-def fold(text: str) -> str:
-    """Lower-case words without accents or punctuation, every digit a 0 and every currency a $."""
-    if not text.isascii():
-        text = normalize("NFKD", text).replace("€", "$").replace("£", "$")
-        text = _OTHER_SIGNS.sub(" ", _ACCENTS.sub("", text)).replace("ı", "i")
-    plain = text.casefold().encode().translate(_PLAIN).replace(b"$", b" $ ").replace(b" %", b"%")
-    return b" ".join(plain.split()).decode()
+class _Matcher(Generic[Meaning]):
+    def __init__(self, meaning: type[Meaning], section: str) -> None:
+        self._meanings: list[Meaning] = []
 
+        def phrases() -> Iterator[str]:  # one at a time, since together they would take megabytes
+            for key, phrase in listed_phrases(section):
+                self._meanings.append(meaning(key))
+                yield phrase
 
-def _gap(one: Match, other: Match) -> int:
-    return max(one.start - other.end, other.start - one.end)
+        smallest = Implementation.ContiguousNFA
+        self._automaton = AhoCorasick(phrases(), store_patterns=False, implementation=smallest)
+
+    def search(self, text: str) -> list[tuple[int, int, str, Meaning]]:
+        """From the left, and the longer of two that start together first."""
+        folded = f" {fold(text)} "
+        hits = self._automaton.find_matches_as_indexes(folded, overlapping=True)
+        hits.sort(key=lambda hit: (hit[1], -hit[2]))
+        return [(start, end, folded[start:end], self._meanings[number]) for number, start, end in hits]
 
 
 @cache
-def _automata() -> dict[type, Automaton]:
-    automata: dict[type, Automaton] = {section: Automaton() for section in (Label, Role, Cue)}
-    for file in files("mailimmune.immune.innate.phrases").iterdir():
-        if file.name.endswith(".toml"):
-            language = tomllib.loads(file.read_text(encoding="utf-8"))
-            for name, section in (("label", Label), ("sender", Role), ("text", Cue)):
-                for key, listed in language.get(name, {}).items():
-                    _add(automata[section], section(key), listed)
-    for automaton in automata.values():
-        automaton.make_automaton()
-    return automata
+def _cues() -> _Matcher[Cue]:
+    return _Matcher(Cue, "text")
 
 
-def _add(automaton: Automaton, cue: str, listed: str) -> None:
-    for phrase in _phrases(listed):
-        _, known = automaton.get(phrase, (phrase, ()))
-        if cue not in known:
-            automaton.add_word(phrase, (phrase, (*known, cue)))
+@cache
+def _roles() -> _Matcher[Role]:
+    return _Matcher(Role, "sender")
 
 
-def _phrases(listed: str) -> Iterator[str]:
-    for entry in re.split("[,\n]", listed):
-        for pieces in product(*(piece.split("|") for piece in _CHOICES.split(entry.strip()))):
-            if phrase := "".join(pieces):
-                yield f"{'' if phrase[0] == '*' else ' '}{fold(phrase)}{'' if phrase[-1] == '*' else ' '}"
+@cache
+def _labels() -> dict[str, Label]:
+    return {phrase: Label(key) for key, phrase in listed_phrases("label")}

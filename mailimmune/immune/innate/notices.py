@@ -1,4 +1,4 @@
-"""Mail about the user's own accounts, money, journeys and parcels, as against articles and offers about such."""
+"""Mail about the user's own accounts, money, journeys and parcels, as against articles and offers."""
 
 from mailimmune.immune.innate.cues import Cue, Role
 from mailimmune.immune.innate.kinds import Kind, Verdict
@@ -65,10 +65,12 @@ def is_receipt(reading: Reading) -> bool:
         return True
     if Cue.PURCHASE not in subject or Cue.SERVICE in subject or pitches(subject):
         return False
+    if reading.numbered:
+        return True
+    if Cue.PITCH in subject:
+        return False
     plain = Cue.YOURS in subject or len(reading.title.split()) <= _TERSE
-    return reading.numbered or (
-        plain and Cue.PITCH not in subject and subject.states(Cue.PURCHASE, Cue.PROGRESS)
-    )
+    return Cue.ORDER in subject or (plain and subject.states(Cue.PURCHASE, Cue.PROGRESS))
 
 
 def _concerns_the_user(reading: Reading) -> bool:
@@ -96,12 +98,7 @@ def _is_brief_word_to_the_user(reading: Reading) -> bool:
 
 def _is_lure(danger: Danger, reading: Reading) -> bool:
     if pitches(reading.subject):
-        # A cancelled flight may come with a voucher.
-        return (
-            danger.cue not in (Cue.JOURNEY, Cue.PAYMENT)
-            or danger.mimicked
-            or Cue.YOURS not in reading.subject
-        )
+        return not (danger.compensated and Cue.YOURS in reading.subject)
     return danger.mimicked and (pitches(reading.opening) or reading.says(Cue.APPEAL)) and sells(reading)
 
 

@@ -5,7 +5,8 @@ from functools import cached_property
 
 from mailimmune.immune.innate import services
 from mailimmune.immune.innate.cues import Label, Role
-from mailimmune.immune.innate.lexicon import fold, label_of, roles_in
+from mailimmune.immune.innate.lexicon import label_of, roles_in
+from mailimmune.immune.innate.spelling import fold
 from mailimmune.mail.message import Mail
 
 _FIELDS = frozenset().union(
@@ -35,7 +36,8 @@ class Origin:
         self._name_roles = roles_in(envelope.sender_name[:_LONGEST])
 
         self.label = label_of(envelope.subject[:_LONGEST])
-        self.threaded = self.label is Label.REPLY and bool(envelope.references)
+        self.answers = bool(envelope.references)
+        self.threaded = self.answers and self.label is Label.REPLY
         self.tracker = self._has(services.TRACKER_FIELDS)
         self.bulk = (
             bool(envelope.list_id)
@@ -108,7 +110,8 @@ class Origin:
 
     @property
     def direct_message(self) -> bool:
-        return self._value("x-linkedin-class").startswith("inmail")
+        marks = " ".join((self._local, *map(self._value, services.NETWORK_FIELDS)))
+        return self.network and any(mark in marks for mark in services.DIRECT_MESSAGES)
 
     @cached_property
     def platform(self) -> bool:

@@ -11,7 +11,7 @@ from mailimmune.mail.message import Mail
 # In characters.
 SUBJECT = 200
 OPENING = 450  # mail says what it is at once; further down, footers and articles use the same words
-CLOSING = 650  # appeals and small print come last
+CLOSING = 800  # appeals and small print come last
 SHORT = 1500  # a notice has one thing to say, and articles are longer
 
 _LINK = re.compile(r"http[^\s>)\]]*")

@@ -79,38 +79,33 @@ def _letter(reading: Reading) -> Verdict | None:
 
 
 def _relayed(reading: Reading) -> Verdict | None:
-    """Someone wrote to the user through a network or a shop."""
+    """Someone wrote to the user through a network or a marketplace."""
     origin = reading.origin
-    if origin.tracker or pitches(reading.subject):
+    if origin.tracker or pitches(reading.subject) or reading.says(Cue.APPEAL):
         return None
-    if (
-        origin.direct_message
-        or Cue.MESSAGE in reading.subject
-        or (origin.network and Cue.MESSAGE in reading.opening)
-    ):
-        return None if reading.says(Cue.APPEAL) else Verdict(Kind.PERSON)
-    return None
+    notifier = origin.network or Role.NOTIFIER in origin.roles
+    announced = Cue.MESSAGE in reading.subject or (notifier and Cue.MESSAGE in reading.opening)
+    return Verdict(Kind.PERSON) if announced or origin.direct_message else None
 
 
 def _social(reading: Reading) -> Verdict | None:
     origin, subject = reading.origin, reading.subject
     if origin.tracker or not (origin.machine or origin.organisation):
         return None
-    if origin.network:
-        social = Cue.SOCIAL in subject or (
-            origin.bulk and Cue.SERVICE not in subject and not pitches(subject)
-        )
+    if Cue.SOCIAL in subject:
+        social = origin.network or not reading.editorial or Cue.YOURS in subject
+    elif origin.network:
+        social = origin.bulk and not (origin.guard or Cue.SERVICE in subject or pitches(subject))
     else:
-        social = Cue.SOCIAL in subject or (
-            reading.mass and reading.short and not reading.editorial and Cue.SOCIAL in reading.opening
-        )
+        social = Cue.SOCIAL in reading.opening and reading.mass and reading.short and not reading.editorial
     return Verdict(Kind.SOCIAL) if social else None
 
 
 def _promotion(reading: Reading) -> Verdict | None:
     origin = reading.origin
-    impersonal = reading.mass or origin.organisation or (origin.machine and not origin.individual)
-    return Verdict(Kind.PROMOTION) if impersonal and not origin.tracker and sells(reading) else None
+    if origin.tracker or origin.answers or not reading.impersonal:
+        return None
+    return Verdict(Kind.PROMOTION) if (reading.mass or not origin.individual) and sells(reading) else None
 
 
 def _remainder(reading: Reading) -> Kind:
@@ -119,8 +114,12 @@ def _remainder(reading: Reading) -> Kind:
         return Kind.NOTIFICATION
     if reading.mass:
         service = Cue.SERVICE in reading.subject and not origin.platform
-        notifier = Role.NOTIFIER in origin.roles and not reading.editorial
+        notifier = (
+            not origin.roles.isdisjoint({Role.NOTIFIER, Role.INSTITUTION})
+            and reading.short
+            and not reading.editorial
+        )
         return Kind.NOTIFICATION if service or notifier else Kind.NEWSLETTER
-    if origin.individual or not reading.impersonal:
+    if not reading.impersonal or (origin.individual and Cue.SERVICE not in reading.subject):
         return Kind.PERSON
     return Kind.NEWSLETTER if reading.editorial and Cue.SERVICE not in reading.subject else Kind.NOTIFICATION

@@ -1,7 +1,6 @@
 """Whether mail sells: the signs for and against are weighed, and in doubt it does not."""
 
 import re
-from collections.abc import Mapping
 
 from mailimmune.immune.innate.cues import Cue, Role
 from mailimmune.immune.innate.lexicon import Found
@@ -10,58 +9,42 @@ from mailimmune.immune.innate.reading import Reading
 ENOUGH = 3  # one plain offer in the opening, or a few hints
 ENOUGH_IF_NOT_MASS = 7  # a tradesman's quote has offers too
 
-# Each different phrase counts. Offers count less at the end, where any mail from a shop has them.
-_SUBJECT = {
-    Cue.OFFER: 7,
-    Cue.APPEAL: 7,
-    Cue.PITCH: 3,
-    Cue.HINT: 1,
-    Cue.EDITORIAL: -4,
-    Cue.SERVICE: -5,
-    Cue.HEADLINE: -1,
-    Cue.PURCHASE: -1,
+# What a phrase weighs in the subject, the opening and the closing. Any mail from a shop ends in offers.
+_PHRASES: dict[Cue, tuple[float, float, float]] = {
+    Cue.OFFER: (7, 3, 2),
+    Cue.APPEAL: (7, 5, 5),
+    Cue.PITCH: (3, 2, 1),
+    Cue.HINT: (1, 0.5, 0.25),
+    Cue.EDITORIAL: (-4, -2, -1),
+    Cue.HEADLINE: (-1, 0, 0),
+    Cue.SERVICE: (-5, -1, 0),
+    Cue.RECEIPT: (-3, -3, -1),
+    Cue.PURCHASE: (-1, 0, 0),
 }
-_OPENING = {
-    Cue.OFFER: 3,
-    Cue.APPEAL: 5,
-    Cue.PITCH: 2,
-    Cue.HINT: 0.5,
-    Cue.EDITORIAL: -2,
-    Cue.SERVICE: -1,
-    Cue.RECEIPT: -3,
-}
-_CLOSING = {Cue.OFFER: 2, Cue.APPEAL: 4, Cue.PITCH: 1, Cue.HINT: 0.5, Cue.EDITORIAL: -1, Cue.RECEIPT: -1}
+_MOST_PHRASES = 3  # of one cue in one part, so that a newsletter's advertisement does not outweigh it
 _SENDER = {
     Role.SELLER: 5,
     Role.SHOP: 2,
-    Role.PUBLISHER: -4,
-    Role.INSTITUTION: -5,
     Role.TILL: -2,
-    Role.NOTIFIER: -1,
+    Role.NOTIFIER: -3,
+    Role.PUBLISHER: -5,
+    Role.INSTITUTION: -5,
 }
 _SIGNS_IN_SUBJECT = {
-    re.compile(r"[!%$€£\u2600-\u27bf\U0001f300-\U0001faff]"): 1,
+    re.compile(r"[!\u23f0-\u23f3\u2600-\u27bf\U0001f300-\U0001faff]"): 1,  # shouting and emoji
     re.compile(r"(?<!\w)[-–−]\d[05] ?%"): 5,
     re.compile(r"(?:#|№|\bN[or°º]\.? ?)\d{1,3}\b"): -4,  # an issue's number
 }
+_PRICE = re.compile(r"[.,](?:99|95|90|49)\b")
+_PRICE_LIST = 2
 _PLATFORM = -10
 _AUTHOR = -2  # writers mail from their own address
 _FLYER = 1  # brief mass mail has little room to inform
-_ARTICLE, _ARTICLE_LENGTH = -2, 4000
+_CHARACTERS_A_POINT = 2500  # and the longer it is, the likelier an article
 
 
 def sells(reading: Reading) -> bool:
-    weight = (
-        _weigh(reading.subject, _SUBJECT)
-        + _weigh(reading.opening, _OPENING)
-        + _weigh(reading.closing, _CLOSING)
-        + sum(_SENDER.get(role, 0) for role in reading.origin.roles)
-        + sum(weight for sign, weight in _SIGNS_IN_SUBJECT.items() if sign.search(reading.title))
-        + _PLATFORM * reading.origin.platform
-        + _AUTHOR * reading.origin.individual
-        + _FLYER * (reading.origin.bulk and reading.short)
-        + _ARTICLE * (len(reading.prose) > _ARTICLE_LENGTH)
-    )
+    weight = _words(reading) + _form(reading) + _sender(reading)
     return weight >= (ENOUGH if reading.mass else ENOUGH_IF_NOT_MASS)
 
 
@@ -69,5 +52,25 @@ def pitches(found: Found) -> bool:
     return Cue.OFFER in found or Cue.APPEAL in found
 
 
-def _weigh(found: Found, weights: Mapping[Cue, float]) -> float:
-    return sum(weight * found.variety(cue) for cue, weight in weights.items() if cue in found)
+def _words(reading: Reading) -> float:
+    return sum(
+        weights[place] * min(found.variety(cue), _MOST_PHRASES)
+        for place, found in enumerate((reading.subject, reading.opening, reading.closing))
+        for cue, weights in _PHRASES.items()
+        if cue in found
+    )
+
+
+def _form(reading: Reading) -> int:
+    return (
+        sum(weight for sign, weight in _SIGNS_IN_SUBJECT.items() if sign.search(reading.title))
+        + _PRICE_LIST * (len(_PRICE.findall(reading.lead)) > 1)
+        + _FLYER * (reading.origin.bulk and reading.short)
+        - len(reading.prose) // _CHARACTERS_A_POINT
+    )
+
+
+def _sender(reading: Reading) -> int:
+    origin = reading.origin
+    by_role = sum(_SENDER.get(role, 0) for role in origin.roles)
+    return by_role + _PLATFORM * origin.platform + _AUTHOR * origin.individual

@@ -23,6 +23,9 @@ TRACKER_FIELDS = {
 NETWORK_FIELDS = {"x-facebook-notify", "x-linkedin-class"}
 PUBLISHING_FIELDS = {"x-beehiiv-type", "x-newsletter"}
 
+# In a network's address or headers.
+DIRECT_MESSAGES = ("inmail", "messaging", "mention")
+
 # In the sender's domain.
 NETWORK = re.compile(
     r"(?:^|\.)(?:academia-mail|bsky|facebook(?:mail)?|flickr|goodreads|instagram|linkedin|nextdoor|pinterest"
@@ -39,5 +42,5 @@ MAILING_HOST = re.compile(r"(?:e|em|eml|emails?|mail(?:ing|er)|news\w*|info|mkt|
 PUBLISHING_PLATFORMS = ("substack", "beehiiv", "buttondown", "ghost.io", "steadyhq", "/unsubscribe/?uuid=")
 SELLING_PLATFORMS = ("klaviyo", "kmail-lists", "omnisend", "emarsys", "listrak", "bluecore", "shopifyemail")
 
-# A return path for each recipient tells a service whose mail bounced. Forwarders' rewritten ones do not count.
+# A return path for each recipient tells a service whose mail bounced. Forwarders' do not count.
 TRACKED_RETURN = re.compile(r"(?!<?(?:srs\d|prvs=|btv1=)|.*\+caf_=)(?:.*bounce|(?=[^@]*\d)[^@]{32,}@)")

@@ -16,6 +16,7 @@ class Danger(NamedTuple):
     cue: Cue
     partner: Cue | None = None
     mimicked: bool = False  # promotions use these words too
+    compensated: bool = False  # the real thing may come with a voucher
 
 
 CODE = Danger(Kind.SECURITY, "a sign-in code", Cue.CODE)
@@ -29,13 +30,14 @@ SECURITY = (
     Danger(Kind.SECURITY, "an address to confirm", Cue.CONFIRM),
     SIGN_IN,
     SIGN_IN._replace(cue=Cue.DISOWN),
+    CODE._replace(cue=Cue.SOME_CODE, mimicked=True),
 )
 DEADLINES = (
-    Danger(Kind.RECEIPT, "a failed payment", Cue.PAYMENT, Cue.FAILED),
+    Danger(Kind.RECEIPT, "a failed payment", Cue.PAYMENT, Cue.FAILED, compensated=True),
     Danger(Kind.RECEIPT, "a payment due", Cue.UNPAID, mimicked=True),
     Danger(Kind.RECEIPT, "a payment due", Cue.PAYMENT, Cue.DUE, mimicked=True),
-    Danger(Kind.RECEIPT, "a changed journey", Cue.JOURNEY, Cue.CHANGED),
-    Danger(Kind.RECEIPT, "a changed journey", Cue.REROUTED),
+    Danger(Kind.RECEIPT, "a changed journey", Cue.JOURNEY, Cue.CHANGED, compensated=True),
+    Danger(Kind.RECEIPT, "a changed journey", Cue.REROUTED, compensated=True),
     Danger(Kind.RECEIPT, "a check-in", Cue.CHECK_IN),
     Danger(Kind.RECEIPT, "a delivery that needs action", Cue.DELIVERY, Cue.STUCK),
     Danger(Kind.RECEIPT, "a delivery that needs action", Cue.UNDELIVERED),
@@ -44,7 +46,7 @@ DEADLINES = (
     Danger(Kind.NOTIFICATION, "something about to expire", Cue.RENEWABLE, Cue.EXPIRING, mimicked=True),
 )
 DANGERS = SECURITY + DEADLINES
-PLAIN_SECURITY = {danger for danger in SECURITY if not danger.partner}  # no offer says these
+PLAIN_SECURITY = {danger for danger in SECURITY if not (danger.partner or danger.mimicked)}
 
 # Four to eight digits that are no year, and no part of a price, a date, a reference or a telephone number.
 _LONE_NUMBER = re.compile(
@@ -52,6 +54,7 @@ _LONE_NUMBER = re.compile(
     r"(?:\d{3,7}|\d\d[ -]\d{3})(?![A-Za-z0-9%/@]|[ .,:-]\d| ?[$€£])"
 )
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_IN_AN_ADDRESS = re.compile(r"(?<=[,·•|] )\d{4,5} [A-Z][a-z]")
 _BARE = 300  # characters of a mail that holds little but its code
 _OTHER_NUMBERS = {Cue.OFFER, Cue.APPEAL, Cue.PURCHASE, Cue.PAYMENT, Cue.JOURNEY, Cue.RECEIPT, Cue.IDIOM}
 
@@ -69,7 +72,7 @@ def holds_code(reading: Reading) -> bool:
     """A number that stands alone. With six digits in a bare message, it needs no language."""
     text = f"{reading.title}\n{reading.lead}"
     for number in _LONE_NUMBER.finditer(text):
-        if _YEAR.fullmatch(number[0]):
+        if _YEAR.fullmatch(number[0]) or _IN_AN_ADDRESS.match(text, number.start()):
             continue
         around = cues_in(text[max(number.start() - NEAR, 0) : number.end() + NEAR])
         if Cue.CODE in around and not pitches(around):
