@@ -89,9 +89,10 @@ class Origin:
         if self.individual:
             return False
         brand = self._name[0] if self._name else ""
-        roles = self.roles - {Role.INSTITUTION}
         return bool(
-            roles or services.MAILING_HOST.match(self._domain) or (len(brand) > 2 and brand in self._domain)
+            self.roles - {Role.INSTITUTION}
+            or services.MAILING_HOST.match(self._domain)
+            or (len(brand) > 2 and brand in self._domain)
         )
 
     @property

@@ -7,7 +7,7 @@ from mailimmune.immune.innate.lexicon import Found
 from mailimmune.immune.innate.reading import Reading
 
 ENOUGH = 3  # one plain offer in the opening, or a few hints
-ENOUGH_IF_NOT_MASS = 7  # a tradesman's quote has offers too
+ENOUGH_IF_PERSONAL = 7  # a tradesman's quote has offers too, and a friend's mail an advertising footer
 
 # What a phrase weighs in the subject, the opening and the closing. Any mail from a shop ends in offers.
 _PHRASES: dict[Cue, tuple[float, float, float]] = {
@@ -45,7 +45,8 @@ _CHARACTERS_A_POINT = 2500  # and the longer it is, the likelier an article
 
 def sells(reading: Reading) -> bool:
     weight = _words(reading) + _form(reading) + _sender(reading)
-    return weight >= (ENOUGH if reading.mass else ENOUGH_IF_NOT_MASS)
+    mailing = reading.mass and (reading.origin.machine or reading.origin.organisation)
+    return weight >= (ENOUGH if mailing else ENOUGH_IF_PERSONAL)
 
 
 def pitches(found: Found) -> bool:

@@ -8,6 +8,7 @@ All languages are matched at once, so leave out a word that means something else
 import re
 import tomllib
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
 from itertools import product
 
@@ -18,10 +19,15 @@ _CHOICES = re.compile(r"\(([^()]*)\)")
 
 def listed_phrases(section: str) -> Iterator[tuple[str, str]]:
     """The key and spelling of each phrase in that section of every file."""
-    for file in files(__name__).iterdir():
-        if file.name.endswith(".toml"):
-            for key, listed in tomllib.loads(file.read_text(encoding="utf-8")).get(section, {}).items():
-                yield from ((key, phrase) for phrase in _spellings(listed))
+    for language in _languages():
+        for key, listed in language.get(section, {}).items():
+            yield from ((key, phrase) for phrase in _spellings(listed))
+
+
+@cache
+def _languages() -> list[dict[str, dict[str, str]]]:
+    found = (file for file in files(__name__).iterdir() if file.name.endswith(".toml"))
+    return [tomllib.loads(file.read_text(encoding="utf-8")) for file in found]
 
 
 def _spellings(listed: str) -> Iterator[str]:
