@@ -9,8 +9,7 @@ from itertools import chain, islice
 
 from mailimmune.antigen import form
 from mailimmune.antigen.lexicon import Lexicon
-from mailimmune.antigen.memo import Memo
-from mailimmune.antigen.words import is_word, letter_runs, punctuation_runs, words
+from mailimmune.antigen.words import Memo, is_word, letter_runs, punctuation_runs, words
 from mailimmune.mail.message import Mail
 
 # How much each field counts, chosen on all benchmark mailboxes together.
@@ -38,7 +37,7 @@ _LINES = 60
 _MOST_PER_FIELD = 40
 _LONGEST_NAME = 160
 _SUBJECT_REPEATS = 3  # the subject counts as text too, and for more than the body
-_EVERYDAY_WORDS = 40_000
+_EVERYDAY_WORDS = 10_000
 
 _CALENDAR = frozenset(
     words(

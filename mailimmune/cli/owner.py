@@ -4,11 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-import click
-
 from mailimmune.cli.common import progress_bar
 from mailimmune.config.paths import database_path
-from mailimmune.errors import MailimmuneError
 
 if TYPE_CHECKING:
     from mailimmune.config.schema import Config
@@ -18,7 +15,7 @@ if TYPE_CHECKING:
 
 def ask(name: str, action: str, **arguments: Any) -> Any:
     from mailimmune.config.load import load_config
-    from mailimmune.daemon import requests
+    from mailimmune.operations import requests
 
     with progress_bar("Learning") as advance:
         return requests.ask(load_config(name), action, advance, **arguments)
@@ -27,19 +24,9 @@ def ask(name: str, action: str, **arguments: Any) -> Any:
 @contextmanager
 def learned(name: str) -> Iterator[tuple["Config", "Store", "Model"]]:
     from mailimmune.config.load import load_config
-    from mailimmune.daemon.desk import load_model
     from mailimmune.store.database import visit_store
+    from mailimmune.sync.learner import load_model
 
     config = load_config(name)
     with visit_store(database_path(name)) as store:
         yield config, store, load_model(config, store)
-
-
-def confirm(question: str) -> None:
-    try:
-        agreed = click.confirm(question)
-    except click.Abort:
-        click.echo()
-        agreed = False
-    if not agreed:
-        raise MailimmuneError("Nothing was changed.", "Answer y, or add --yes, to go ahead.")

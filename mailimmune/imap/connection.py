@@ -1,58 +1,114 @@
-"""Open a verified connection and sign in."""
+"""Open a verified connection and sign in, without ever locking the account."""
 
-import imaplib
+import hashlib
+import json
 import socket
 import ssl
+import time
 from contextlib import suppress
+from typing import Any
 
-from imapclient import IMAPClient
-from imapclient.exceptions import IMAPClientError
+from imapclient.exceptions import IMAPClientError, ProtocolError
 
 from mailimmune.auth.credentials import Credential, fetch_credential
+from mailimmune.config.paths import sign_in_path, write_private
 from mailimmune.config.schema import Config, ImapSettings
-from mailimmune.errors import ConfigError, UnreachableError
+from mailimmune.durations import HOUR
+from mailimmune.errors import ConfigError, SignInError, UnreachableError
 from mailimmune.imap.failures import translated
-from mailimmune.imap.mailbox import RefusedError
-from mailimmune.imap.rejections import limited_tries
+from mailimmune.imap.mailbox import RefusedError, TryLaterError
+from mailimmune.imap.session import Session
 
-# A SEARCH reply is one line, and imaplib's own cap is too low for a folder of 150,000 messages.
-imaplib._MAXLINE = 64 * 1024 * 1024  # type: ignore[attr-defined]
+_TRIES = 2  # one rejection may be the server's slip
+_PAUSE_SECONDS = 2
+_REST = 6 * HOUR
 
 
-def open_client(config: Config) -> IMAPClient:
+def open_client(config: Config) -> Session:
+    """A rejected secret is remembered, so that cron or a restart loop cannot lock the account with it."""
+    record = _read_record(config)
+    has_worked = record.get("worked") == config.imap.account_key
     credential = fetch_credential(config)
-    with limited_tries(config, credential.secret):
-        client = _connect(config)
-        try:
-            with translated(config):
-                _secure(client, config.imap)
-                _sign_in(client, config.imap.user, credential)
-                _introduce(client)
-        except BaseException:
-            close_client(client)
+    try:
+        return _try_to_open(config, credential, has_worked)
+    except SignInError:
+        if not has_worked and not config.oauth:
             raise
+    time.sleep(0 if config.oauth else _PAUSE_SECONDS)
+    credential = fetch_credential(config, rejected=credential)
+    try:
+        return _try_to_open(config, credential, has_worked)
+    except SignInError as error:
+        if not (has_worked and credential.is_token):
+            raise
+        # Microsoft rejects good tokens during an outage. A token is no guess, so it locks no account.
+        remedy = f"It has worked before, so it will be tried again. If this lasts: {error.remedy}"
+        raise UnreachableError(error.problem, remedy, _PAUSE_SECONDS) from None
+
+
+def _try_to_open(config: Config, credential: Credential, has_worked: bool) -> Session:
+    path, last = sign_in_path(config.name), _read_record(config)
+    tries = last["tries"] if "digest" in last and last["digest"] == _digest(config, credential) else 0
+    if tries >= _TRIES and abs(time.time() - last["time"]) < _REST:
+        raise SignInError(f"{last['problem']} It was not tried again.", last["remedy"])
+    try:
+        client = _open(config, credential)
+    except SignInError as error:
+        if not (has_worked and credential.is_token):
+            record = {"digest": _digest(config, credential), "tries": tries + 1, "time": time.time()}
+            write_private(path, json.dumps({**record, "problem": error.problem, "remedy": error.remedy}))
+        raise
+    worked = {"worked": config.imap.account_key}
+    if last != worked and path.parent.is_dir():
+        with suppress(OSError):  # a full disk must not keep us from telling the user so
+            write_private(path, json.dumps(worked))
     return client
 
 
-def close_client(client: IMAPClient) -> None:
+def _read_record(config: Config) -> dict[str, Any]:
+    try:
+        return dict(json.loads(sign_in_path(config.name).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _digest(config: Config, credential: Credential) -> str:
+    """Short and slow: enough to see that the secret changed, too little to recover it."""
+    salt = config.imap.account_key.encode()
+    return hashlib.pbkdf2_hmac("sha256", credential.secret.encode(), salt, 100_000, dklen=2).hex()
+
+
+def _open(config: Config, credential: Credential) -> Session:
+    client = _connect(config)
+    try:
+        with translated(config):
+            _secure(client, config.imap)
+            _sign_in(client, config.imap.user, credential)
+            _introduce(client)
+    except BaseException:
+        close_client(client)
+        raise
+    return client
+
+
+def close_client(client: Session) -> None:
     """No LOGOUT: the server may be the reason for closing, and a dropped connection expunges nothing."""
     with suppress(OSError):
         client.shutdown()
 
 
-def _connect(config: Config) -> IMAPClient:
+def _connect(config: Config) -> Session:
     imap = config.imap
     try:
         with translated(config):
             tls = _tls_context(imap) if imap.security == "tls" else None
-            client = IMAPClient(
-                imap.host, imap.effective_port, ssl=bool(tls), ssl_context=tls, timeout=imap.timeout_seconds
-            )
+            client = Session(imap.host, imap.effective_port, tls, imap.timeout_seconds)
             # Pipelined commands would otherwise wait for the server's delayed ACK.
             client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    except TryLaterError as error:
+        raise UnreachableError(error.problem, "Try again later.", _PAUSE_SECONDS) from None
     except RefusedError as error:
         raise UnreachableError(error.problem, "Check imap.host and imap.port, or try again later.") from None
-    client._imap.debug = 0  # imapclient formats every line for a log that nobody reads
     return client
 
 
@@ -69,7 +125,7 @@ def _tls_context(imap: ImapSettings) -> ssl.SSLContext:
     return context
 
 
-def _secure(client: IMAPClient, imap: ImapSettings) -> None:
+def _secure(client: Session, imap: ImapSettings) -> None:
     if imap.security != "starttls":
         return
     if not client.has_capability("STARTTLS"):
@@ -77,7 +133,7 @@ def _secure(client: IMAPClient, imap: ImapSettings) -> None:
     client.starttls(_tls_context(imap))
 
 
-def _sign_in(client: IMAPClient, user: str, credential: Credential) -> None:
+def _sign_in(client: Session, user: str, credential: Credential) -> None:
     # LOGIN carries ASCII only (RFC 3501 4.3), and imaplib leaves the user name unquoted.
     fits_login = credential.secret.isascii() and user.isascii() and not set(user) & set(' \\"(){%*')
     if credential.is_token:
@@ -93,8 +149,8 @@ def _sign_in(client: IMAPClient, user: str, credential: Credential) -> None:
         )
 
 
-def _introduce(client: IMAPClient) -> None:
+def _introduce(client: Session) -> None:
     """NetEase opens no folder until it has had an ID (RFC 2971)."""
     if client.has_capability("ID"):
-        with suppress(IMAPClientError):
+        with suppress(IMAPClientError, ProtocolError):
             client.id_({"name": "mailimmune"})

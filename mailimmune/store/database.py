@@ -1,8 +1,9 @@
-"""Open the database, and run transactions on it."""
+"""Open the database, migrate it, and run transactions on it."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from importlib.resources import files
 from pathlib import Path
 
 from sqlalchemy import Connection, StaticPool, create_engine, event
@@ -13,11 +14,9 @@ from mailimmune.errors import MailimmuneError, StateError
 from mailimmune.store import records
 from mailimmune.store.activity import Journal, Tallies, Verdicts
 from mailimmune.store.controls import Facts, Request, Requests
-from mailimmune.store.index import Folders, Messages, Placements
+from mailimmune.store.index import Folders, Messages, Placements, Relations
 from mailimmune.store.learned import Learned
-from mailimmune.store.relations import Relations
 from mailimmune.store.tables import SCHEMA_VERSION
-from mailimmune.store.versions import stored_version, upgrade
 
 _LOCK_WAIT_SECONDS = 60
 
@@ -26,10 +25,15 @@ class NoStateError(MailimmuneError):
     """The mailbox has never run."""
 
 
+class TooNewError(StateError):
+    """A later release wrote the database."""
+
+
 class Store:
     def __init__(self, connection: Connection, path: Path) -> None:
         self._connection = connection
         self._path = path
+        self._durable: bool | None = None
         self.folders = Folders(connection, records.Folder)
         self.messages = Messages(connection, records.Message)
         self.placements = Placements(connection, records.Placement)
@@ -44,12 +48,15 @@ class Store:
     @contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[None]:
         """An intent must reach the disk before its move. What the server can tell us again need not."""
-        self._connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        if durable != self._durable:
+            self._connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._durable = durable
         self._connection.exec_driver_sql("BEGIN IMMEDIATE")
         try:
             yield
         except BaseException:
             self._connection.rollback()
+            self.facts = Facts(self._connection)
             raise
         self._connection.commit()
 
@@ -109,9 +116,13 @@ def visit_store(path: Path, *, writable: bool = False) -> Iterator[Store]:
         version = stored_version(connection, path)
         if version is None:
             raise never_run
-        if version != SCHEMA_VERSION:
-            raise StateError(f"{path} is from an older version.", "Restart the daemon, which upgrades it.")
-        yield Store(connection, path)
+        if version == SCHEMA_VERSION:
+            yield Store(connection, path)
+            return
+    if writable:
+        raise StateError(f"{path} is from an older version.", "Restart the daemon, which upgrades it.")
+    with scratch_store(path) as upgraded:
+        yield upgraded
 
 
 @contextmanager
@@ -180,3 +191,26 @@ def _damaged(path: Path, finding: str) -> StateError:
         f"The database {path} is damaged: {finding}.",
         f"Your mail is untouched. Run `mailimmune rebuild {path.parent.name}` to learn it again.",
     )
+
+
+def stored_version(connection: Connection, path: Path) -> str | None:
+    """None for an empty database."""
+    if not connection.exec_driver_sql("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").first():
+        return None
+    version: str | None = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    if version and not (version.isdigit() and version <= SCHEMA_VERSION):
+        raise TooNewError(
+            f"{path} was written by a newer version of mailimmune, and has been left as it is.",
+            "Upgrade mailimmune, or put back the copy that was made before that upgrade.",
+        )
+    return version
+
+
+def upgrade(connection: Connection) -> None:
+    # Alembic takes a quarter of a second to import, and most starts have no use for it.
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(files("mailimmune.migrations")).replace("%", "%%"))
+    command.upgrade(config, "head")

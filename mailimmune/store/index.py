@@ -1,23 +1,41 @@
-"""Our picture of the mailbox: its folders, its messages, and which message sits where."""
+"""Our picture of the mailbox: its folders, its messages, which sits where, and whom the user writes to."""
 
+import json
 from collections.abc import Collection, Iterable, Sequence
+from enum import StrEnum
 
-from sqlalchemy import ColumnElement, func, insert, or_, select, text, true, update
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, or_, select, text, true, update
+from sqlalchemy.dialects.sqlite import insert
 
 from mailimmune.batches import grouped
 from mailimmune.policy.flags import Flags
+from mailimmune.policy.lessons import INBOX, Evidence
 from mailimmune.store import tables
-from mailimmune.store.keys import key_of
-from mailimmune.store.records import Folder, Message, Placement
-from mailimmune.store.rows import Rows, delete_among
-from mailimmune.store.tables import messages, placements
+from mailimmune.store.records import Folder, Message, Placement, key_of
+from mailimmune.store.rows import LISTED, Rows, delete_among
+from mailimmune.store.tables import folders, messages, placements, relations
+
+_FOLDERS = select(folders)
+_IN_FOLDER = placements.c.folder == bindparam("folder")
+_ADD_PLACEMENTS = insert(placements).prefix_with("OR IGNORE")
+_AT = select(placements).where(_IN_FOLDER, placements.c.uid.in_(LISTED))
+_LAST_PLACEMENT = select(func.max(placements.c.id))
+_LAST_MESSAGE = text("SELECT seq FROM sqlite_sequence WHERE name = 'messages'")
+_UNSORTED = (
+    select(messages).where(messages.c.unsorted == true()).order_by(messages.c.id).limit(bindparam("limit"))
+)
+_AT_REST = messages.c.id.not_in(select(tables.journal.c.message))
+_CHANGED = select(messages).where(messages.c.changed == true(), _AT_REST).order_by(messages.c.id)
+
+
+_RELATIONS_OF = select(relations).where(relations.c.key.in_(LISTED))
 
 
 class Folders(Rows[Folder]):
-    table = tables.folders
+    table = folders
 
     def by_name(self) -> dict[str, Folder]:
-        return {folder.name: folder for folder in self._where()}
+        return {folder.name: folder for folder in self._read(_FOLDERS)}
 
     def remove(self, name: str) -> None:
         self._delete(self.table.c.name == name)
@@ -28,7 +46,7 @@ class Placements(Rows[Placement]):
 
     def add(self, new: Iterable[Placement]) -> None:
         if values := self._unnumbered(new):
-            self._connection.execute(insert(placements).prefix_with("OR IGNORE"), values)
+            self._connection.execute(_ADD_PLACEMENTS, values)
 
     def remove(self, gone: Iterable[Placement]) -> None:
         delete_among(self._connection, placements.c.id, (placement.id for placement in gone))
@@ -43,8 +61,13 @@ class Placements(Rows[Placement]):
             sorted(found, key=lambda placement: -placement.id), lambda placement: placement.message
         )
 
+    def homes(self, of: Collection[Message]) -> list[Placement]:
+        """Where these messages can be fetched from. Those that have vanished are left out."""
+        found = self.of(message.id for message in of)
+        return [place for message in of if (place := message.at_home(found.get(message.id, ())))]
+
     def at(self, folder: str, uids: Iterable[int]) -> list[Placement]:
-        return self._among(placements.c.uid, uids, placements.c.folder == folder)
+        return self._read(_AT, folder=folder, listed=json.dumps(uids)) if (uids := list(uids)) else []
 
     def newest(self, folder: str, limit: int | None = None) -> list[Placement]:
         return self._where(placements.c.folder == folder, order=placements.c.uid.desc(), limit=limit)
@@ -69,7 +92,7 @@ class Placements(Rows[Placement]):
         return self._where(order=placements.c.id.desc(), limit=limit)
 
     def last_id(self) -> int:
-        return self._connection.scalar(select(func.max(placements.c.id))) or 0
+        return self._connection.scalar(_LAST_PLACEMENT) or 0
 
 
 class Messages(Rows[Message]):
@@ -78,7 +101,7 @@ class Messages(Rows[Message]):
     def add(self, new: Collection[Message]) -> None:
         """Gives each message its id."""
         if new:
-            last = self._connection.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = 'messages'"))
+            last = self._connection.scalar(_LAST_MESSAGE)
             for number, message in enumerate(new, start=(last or 0) + 1):
                 message.id = number
             self.save(new)
@@ -90,15 +113,14 @@ class Messages(Rows[Message]):
         return {message.fingerprint: message for message in self._among(messages.c.fingerprint, fingerprints)}
 
     def unsorted(self, limit: int) -> list[Message]:
-        return self._where(messages.c.unsorted == true(), order=messages.c.id, limit=limit)
+        return self._read(_UNSORTED, limit=limit)
 
-    def unsettled(self) -> list[Message]:
+    def changed(self) -> list[Message]:
         """Mail with a move of ours under way has to wait, or that move would pass for the user's."""
-        at_rest = messages.c.id.not_in(select(tables.journal.c.message))
-        return self._where(messages.c.unsettled == true(), at_rest, order=messages.c.id)
+        return self._read(_CHANGED)
 
-    def unstudied(self) -> list[Message]:
-        return self._where(messages.c.study_rank.is_not(None), order=messages.c.study_rank)
+    def sampled(self) -> list[Message]:
+        return self._where(messages.c.sample_rank.is_not(None), order=messages.c.sample_rank)
 
     def count_unsorted(self) -> int:
         return self._count(messages.c.unsorted == true())
@@ -114,15 +136,40 @@ class Messages(Rows[Message]):
         present = messages.c.id.in_(select(placements.c.message))
         return self._where(messages.c.moved_at >= since, present, order=messages.c.moved_at.desc())
 
-    def unchallenged(self, folder: str, moved_before: float, limit: int) -> list[Message]:
-        there = select(placements.c.message).where(placements.c.folder == folder)
-        untaught = (messages.c.lesson.is_(None), messages.c.named_at.is_not(None), messages.c.id.in_(there))
-        return self._where(messages.c.moved_at < moved_before, *untaught, limit=limit)
+    def unchallenged(self, moved_before: float, limit: int) -> list[Message]:
+        """Untaught mail that is where we put it, in a folder that the user has used since."""
+        there = exists().where(placements.c.message == messages.c.id, placements.c.folder == messages.c.home)
+        used = select(folders.c.active_at).where(folders.c.name == messages.c.home).scalar_subquery()
+        untaught = (messages.c.lesson.is_(None), messages.c.named_at.is_not(None))
+        moved_at = messages.c.moved_at
+        return self._where(moved_at < moved_before, *untaught, moved_at < used, there, limit=limit)
 
-    def latest_read(self, homes: Collection[str], limit: int) -> list[Message]:
-        """The newest mail that the user has read, the newest first."""
-        query = select(messages).where(messages.c.read_at.is_not(None), messages.c.home.in_(homes))
-        return self._read(query.order_by(messages.c.arrived.desc(), messages.c.id.desc()).limit(limit))
+    def undecided_in_inbox(self, newest: int) -> list[tuple[Message, Flags]]:
+        """Of the inbox's newest mail, that on which reading or ignoring it can still teach something."""
+        latest = select(placements).where(placements.c.folder == INBOX).order_by(placements.c.uid.desc())
+        there, unread = latest.limit(newest).subquery(), messages.c.read_at.is_(None)
+        evidence, wanted = (
+            func.json_extract(messages.c.lesson, f"$.{key}") for key in ("evidence", "wanted")
+        )
+        query = select(messages, there.c.flags).join_from(there, messages, messages.c.id == there.c.message)
+        query = query.where(
+            there.c.flags.bitwise_and(Flags.DELETED) == 0,
+            messages.c.home == INBOX,
+            messages.c.named_at.is_not(None),  # else it is history outside the sample, or too old to matter
+            ~messages.c.unsorted & ~messages.c.engaged,
+            messages.c.lesson.is_(None)
+            | (evidence == Evidence.HISTORY) & (unread | wanted.is_(None))
+            | (evidence == Evidence.IGNORED) & ~unread,
+        )
+        return [(self._from_row(row[:-1]), row[-1]) for row in self._connection.execute(query)]
+
+    def latest_read(self, homes: Collection[str], limit: int) -> list[tuple[float, int]]:
+        """The `order` of the newest mail that the user has read, the newest first."""
+        query = select(messages.c.arrived, messages.c.id).order_by(
+            messages.c.arrived.desc(), messages.c.id.desc()
+        )
+        query = query.where(messages.c.read_at.is_not(None), messages.c.home.in_(homes)).limit(limit)
+        return [(arrived, key) for arrived, key in self._connection.execute(query)]
 
     def taught(self) -> list[Message]:
         return self._where(messages.c.lesson.is_not(None))
@@ -159,3 +206,37 @@ class Messages(Rows[Message]):
 def mentions(words: str) -> ColumnElement[bool]:
     searched = func.casefold(messages.c.sender + "\n" + messages.c.subject)
     return func.instr(searched, words.casefold()) > 0
+
+
+class Relation(StrEnum):
+    OWN_ADDRESS = "own"
+    OWN_MESSAGE = "sent"
+    WRITTEN_TO = "to"
+    SET_ASIDE = "aside"
+    RESCUED = "rescued"
+
+
+class Relations:
+    """Whom the user writes to, and in which threads: what the safeguards rest on."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def note(self, entries: Iterable[tuple[str, Relation, float]]) -> None:
+        values = [
+            {"key": key_of(text), "relation": kind, "time": time} for text, kind, time in entries if text
+        ]
+        if values:
+            statement = insert(relations)
+            latest = {"time": func.max(relations.c.time, statement.excluded.time)}
+            self._connection.execute(statement.on_conflict_do_update(set_=latest), values)
+
+    def of(self, texts: Iterable[str]) -> dict[tuple[str, Relation], float]:
+        """When each address or Message-ID last stood in each relation."""
+        by_key = {key_of(text): text for text in texts}
+        rows = self._connection.execute(_RELATIONS_OF, {"listed": json.dumps(list(by_key))})
+        return {(by_key[key], Relation(kind)): time for key, kind, time in rows}
+
+    def forget_drags(self, address: str) -> None:
+        drags = relations.c.relation.in_((Relation.SET_ASIDE, Relation.RESCUED))
+        self._connection.execute(relations.delete().where(relations.c.key == key_of(address), drags))

@@ -1,6 +1,5 @@
 import pytest
 
-from mailimmune.auth import sources
 from mailimmune.auth.credentials import Credential, fetch_credential
 from mailimmune.auth.providers import provider_for_address, provider_for_host
 from mailimmune.config.schema import Config
@@ -48,7 +47,7 @@ def test_a_missing_file_is_named(tmp_path):
     ],
 )
 def test_a_bad_command_is_explained_without_its_secret(command, kind, problem, monkeypatch, capfd):
-    monkeypatch.setattr(sources, "COMMAND_SECONDS", 1 if "sleep" in command else 60)
+    monkeypatch.setattr("mailimmune.auth.credentials.COMMAND_SECONDS", 1 if "sleep" in command else 60)
     with pytest.raises(kind, match=f"password_command.*{problem}") as failure:
         credential(password_command=command)
     assert "hunter2" not in str(failure.value) + capfd.readouterr().err
@@ -68,4 +67,7 @@ def test_providers_are_known_by_whole_domain_or_by_host():
     assert provider_for_address("me@firm.onmicrosoft.com").oauth == "microsoft"
     assert provider_for_address("me@gmail.com.example") is None
     assert provider_for_host("imap.gmail.com").oauth == "google"
+    assert provider_for_address("me@zohomail.eu").host == "imap.zoho.eu"
+    assert provider_for_address("me@zohomail.com.au").host == "imap.zoho.com.au"
+    assert provider_for_host("imappro.zoho.in").name == "Zoho"
     assert provider_for_host("127.0.0.1") is None

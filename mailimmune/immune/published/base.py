@@ -14,10 +14,9 @@ import numpy as np
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.antigen.words import words
 from mailimmune.immune.adaptive.library import UNKNOWN, Weights
-from mailimmune.immune.engine import Explanation, Response, Stimulus
+from mailimmune.immune.engine import Explanation, Response, State, Stimulus
 from mailimmune.immune.published.population import Population, Slots
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.immune.state import State
 from mailimmune.mail.message import Envelope, Mail
 
 EXPLAINING_CELLS, EXPLAINING_WORDS = 3, 8
@@ -25,6 +24,10 @@ KEYWORDS = 10
 # A stop list in the mailbox's own language. Without it a cell of everyday words recognises all mail,
 # and extended AISEC's MCC on the Enron mailboxes falls from about 0.4 to 0.1.
 STOP_WORD_SHARE, FEWEST_FOR_STOP_WORD = 0.25, 3
+
+# A ranking has no cut-off. A best guess needs one: midway between the ratings of the last
+# hundred or so wanted and unwanted messages.
+RATING_MEMORY = 100
 
 
 class PublishedEngine(ABC):
@@ -69,6 +72,9 @@ class PublishedEngine(ABC):
         """These engines know an address only as separate words, which other cells may still need."""
         genes = self._population.library.look_up(self._express(Mail(Envelope("", sender=address))))
         self._population.drop_unused(genes[genes != UNKNOWN].tolist())
+
+    def drop_unused_genes(self, most_messages: int) -> None:
+        self._population.drop_unused(self._population.library.rare(most_messages).tolist())
 
     def age(self) -> None:  # noqa: B027 (nothing to override: the papers age cells by feedback alone)
         pass
@@ -148,3 +154,32 @@ def best(slots: Slots, affinities: Weights, count: int = 1) -> Slots:
 def message_words(mail: Mail) -> Counter[str]:
     """The words of the subject, the sender and the body."""
     return Counter(words(f"{mail.envelope.subject} {mail.envelope.sender} {mail.text}"))
+
+
+class Ranker(PublishedEngine):
+    """Ranks mail by interest. Its cells recognise wanted mail, and it knows no topics."""
+
+    def respond(self, mail: Mail, topics: Sequence[str]) -> Response:
+        usual = self._progress.get("usual_ratings", {})
+        cut_off = sum(mean for mean, _ in usual.values()) / 2 if "unwanted" in usual else 0.0
+        return Response(cut_off - self._rating(self._antigen(mail)))
+
+    def _adapt(self, origin: int, mail: Mail, stimulus: Stimulus) -> None:
+        antigen = self._antigen(mail)
+        wanted = False if stimulus.ignored else stimulus.wanted  # both papers learn from what goes unread
+        if wanted is None or not antigen:
+            return
+        usual = self._progress.setdefault("usual_ratings", {})
+        side = "wanted" if wanted else "unwanted"
+        mean, count = usual.get(side, (0.0, 0))
+        count = min(count + 1, RATING_MEMORY)
+        usual[side] = (mean + (self._rating(antigen) - mean) / count, count)
+        self._population.library.observe(list(antigen))
+        self._feed_back(origin, mail, wanted)
+
+    @abstractmethod
+    def _rating(self, antigen: Collection[str]) -> float:
+        """From 0 to 1, rising with interest."""
+
+    @abstractmethod
+    def _feed_back(self, origin: int, mail: Mail, wanted: bool) -> None: ...
