@@ -22,6 +22,8 @@ from mailimmune.imap.names import FolderNames
 from mailimmune.imap.replies import Counts, Items
 from mailimmune.imap.session import Session
 from mailimmune.imap.structure import Abridgement
+from mailimmune.immune.innate.receptors import HEADER_FIELDS
+from mailimmune.mail.envelope import ENVELOPE_FIELDS
 from mailimmune.mail.limits import FETCH_BYTES
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.lessons import INBOX

@@ -116,7 +116,12 @@ def decide(facts: Facts, policy: Policy) -> Decision:
         return Decision(None, safeguard, Ground.SAFEGUARD)
     if safeguard and (decision.destination or decision.ground is Ground.KIND):
         return Decision(decision.destination, safeguard, Ground.SAFEGUARD, decision.destination is not None)
-    return replace(decision, when_read=decision.destination in policy.file_when_read)
+    may_be_urgent = (
+        _is_doubtful(facts)
+        and decision.ground is not Ground.RULE
+        and not policy.sets_aside(decision.destination)
+    )
+    return replace(decision, when_read=may_be_urgent or decision.destination in policy.file_when_read)
 
 
 def _instruction(facts: Facts, policy: Policy) -> Rule | None:
@@ -141,9 +146,16 @@ def _safeguard(facts: Facts) -> str | None:
     return "you have written to its sender" if facts.from_correspondent else None
 
 
+def _is_doubtful(facts: Facts) -> bool:
+    """What a shop or a bank sends that is neither an offer nor a receipt may be urgent in other words."""
+    return facts.nature.kind is Kind.NOTIFICATION and facts.standing.sends_receipts
+
+
 def _setting_aside(facts: Facts, policy: Policy) -> Decision | None:
     kind, assessment, standing = facts.nature.kind, facts.assessment, facts.standing
     if kind in (Kind.SECURITY, Kind.CALENDAR) and not policy.sets_aside(policy.kinds.get(kind)):
+        return None
+    if _is_doubtful(facts) and facts.nature.bulk:
         return None
     if standing.settled:
         return _by_drag(facts) if policy.sets_aside(standing.settled) else None
@@ -152,10 +164,18 @@ def _setting_aside(facts: Facts, policy: Policy) -> Decision | None:
         return _by_config(kind, configured) if policy.sets_aside(configured) else None
 
     # A shop's receipts are much like its offers, and a newsletter that is read is like one that is not.
-    misleads = GROUPS[kind] is Group.TRANSACTIONAL or (standing.is_read and kind is not Kind.LIST)
+    misleads = GROUPS[kind] is Group.TRANSACTIONAL or _is_doubtful(facts)
+    misleads |= standing.is_read and kind is not Kind.LIST
     if assessment.set_aside and not misleads:
         return Decision(policy.later, _why_the_cells_say_so(assessment), Ground.CELLS)
-    if configured == INBOX or standing.usual_topic or kind not in _PRIORS:
+    if kind in (Kind.NEWSLETTER, *UNWANTED_KINDS) and standing.usual_kind:
+        kind = standing.usual_kind
+    if (
+        INBOX in (configured, policy.kinds.get(kind))
+        or standing.usual_topic
+        or kind not in _PRIORS
+        or _is_doubtful(facts)
+    ):
         return None
     prior = 0 if standing.kind_is_wanted or assessment.favoured else _PRIORS[kind]
     if prior + standing.evidence < _SURE:

@@ -19,6 +19,7 @@ _FADING = 0.85  # the weight of a message, against the next newer one
 _CLEAR = 2.0  # evidence beyond this, either way, is no accident
 _FOUND_IN_LATER = 2.0  # the evidence of a message that the user or a server rule had put there
 _LEAST_FILED = 2
+_LEAST_USUAL, _USUAL_SHARE = 2, 0.6
 
 # Until a mailbox shows its own habits, these count as that many messages.
 _USUAL_UNWANTED = (0.75, 3.5, 0.75)  # read, left unread, deleted unread
@@ -78,6 +79,8 @@ class Standing:
     judged: int = 0
     found_in_later: int = 0
     kind_is_wanted: bool = False
+    usual_kind: Kind | None = None  # that of most of its mass mail
+    sends_receipts: bool = False  # under the same name
 
     @property
     def is_read(self) -> bool:
@@ -156,6 +159,12 @@ def settling_drag(drags: Sequence[Drag], kind: Kind, layout: Layout) -> tuple[Dr
     return newest, newest.folder if newest.folder and layout.role(
         newest.folder
     ) is Role.LATER else layout.later
+
+
+def usual_kind(kinds: Sequence[Kind | None]) -> Kind | None:
+    """A shop's soft offer reads like a newsletter, and a newsletter's special issue like an offer."""
+    kind, count = Counter(kinds).most_common(1)[0]
+    return kind if count >= _LEAST_USUAL and count > len(kinds) * _USUAL_SHARE else None
 
 
 def usual_topic(homes: Sequence[str | None], layout: Layout) -> str | None:

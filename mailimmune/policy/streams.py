@@ -28,8 +28,9 @@ _DIGITS = re.compile(r"\d+")
 
 
 class Stream(NamedTuple):
+    group: Group
     key: str
-    family: str  # shared by the streams that go by one name at one domain; empty where that says nothing
+    family: str  # all mail under one name from one domain; empty where that says nothing
 
 
 def stream_of(envelope: Envelope, nature: Nature) -> Stream | None:
@@ -38,13 +39,13 @@ def stream_of(envelope: Envelope, nature: Nature) -> Stream | None:
         return None
     group = Group.MASS if nature.kind is Kind.NOTIFICATION and nature.bulk else GROUPS[nature.kind]
     if group is Group.PERSONAL:
-        return None if envelope.forged else Stream(f"{group} {envelope.sender}", "")
+        return None if envelope.forged else Stream(group, f"{group} {envelope.sender}", "")
     local, _, domain = envelope.sender.rpartition("@")
     address = _TOKEN.sub("*", local) + "@" + domain
     key = f"{group} {envelope.list_id or address}"
     # On a discussion list or a tracker, the name is that of whoever wrote.
     if envelope.forged or (envelope.list_id and nature.kind in (Kind.LIST, Kind.NOTIFICATION)):
-        return Stream(key, "")
+        return Stream(group, key, "")
     if name := envelope.sender_name.casefold():
-        return Stream(key, f"{group} {name} {'.'.join(domain.split('.')[-2:])}")
-    return Stream(key, f"{group} {_DIGITS.sub('', envelope.sender)}")
+        return Stream(group, key, f"{name} {'.'.join(domain.split('.')[-2:])}")
+    return Stream(group, key, _DIGITS.sub("", envelope.sender))

@@ -10,7 +10,7 @@ from mailimmune.immune.innate.kinds import Kind, Nature
 from mailimmune.mail.message import Envelope
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.lessons import INBOX, Assessment, Lesson
-from mailimmune.policy.streams import stream_of
+from mailimmune.policy.streams import Group, stream_of
 
 _LONGEST_TEXT = 250
 
@@ -76,6 +76,7 @@ class Message:
 
     # What it is: at first by its headers, and by its text once that has been read. Streams are hashes.
     kind: Kind | None = None
+    stream_group: Group | None = None
     stream: int | None = None
     family: int | None = None
 
@@ -163,6 +164,7 @@ class Message:
 
     def classify(self, envelope: Envelope, nature: Nature) -> None:
         stream, self.kind = stream_of(envelope, nature), nature.kind
+        self.stream_group = stream.group if stream else None
         self.stream = key_of(stream.key) if stream else None
         self.family = key_of(stream.family) if stream and stream.family else None
 
@@ -174,6 +176,7 @@ class Handling(NamedTuple):
     home: str | None
     read: bool
     arrived: float
+    by_text: bool = False  # its kind is from its text, and not from its headers alone
 
 
 class Outcome(StrEnum):

@@ -1,9 +1,11 @@
 """The index by stream: what the user did with each sender's and each list's mail."""
 
 from typing import Any
+
 from sqlalchemy import ColumnElement, Select, bindparam, func, select
 
 from mailimmune.immune.innate.kinds import Kind
+from mailimmune.policy.streams import Group
 from mailimmune.store.records import Handling, Message
 from mailimmune.store.rows import Rows
 from mailimmune.store.tables import messages
@@ -15,7 +17,11 @@ _HANDLING = select(messages.c.kind, messages.c.home, _READ.label("read"), messag
     _USERS_OWN
 )
 _NEWEST = messages.c.arrived.desc()
-_SAME_STREAM, _SAME_FAMILY = messages.c.stream == bindparam("key"), messages.c.family == bindparam("key")
+_SAME_STREAM = messages.c.stream == bindparam("key")
+_SAME_FAMILY = (messages.c.family == bindparam("key")) & (messages.c.stream_group == bindparam("group"))
+_FAMILY_GROUPS = (
+    select(messages.c.stream_group).where(messages.c.family == bindparam("key")).order_by(_NEWEST).limit(200)
+)
 _SAME_SENDER = (
     messages.c.stream.is_(None) & messages.c.kind.is_(None) & (messages.c.sender_key == bindparam("sender"))
 )
@@ -24,7 +30,8 @@ _SAME_SENDER = (
 def _handling(same: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
     others = messages.c.id != bindparam("id")
     return (
-        _HANDLING.where(same, others, messages.c.corrected_at.is_(None))
+        _HANDLING.add_columns(messages.c.sender_key.is_not(None))
+        .where(same, others, messages.c.corrected_at.is_(None))
         .order_by(_NEWEST)
         .limit(bindparam("limit"))
     )
@@ -47,14 +54,21 @@ class Streams(Rows[Message]):
         """Of the other mail in this message's stream, the newest first."""
         if (key := like.family if of_family else like.stream) is None:
             return []
-        rows = self._connection.execute(_HANDLING_OF[of_family], {"key": key, "id": like.id, "limit": limit})
+        rows = self._connection.execute(
+            _HANDLING_OF[of_family], {"key": key, "group": like.stream_group, "id": like.id, "limit": limit}
+        )
         return list(map(Handling._make, rows))
 
     def dragged(self, like: Message, limit: int, *, of_family: bool = False) -> list[Message]:
         """The mail of this message's stream that the user moved, the latest move first."""
         if (key := like.family if of_family else like.stream) is None:
             return []
-        return self._read(_DRAGGED_OF[of_family], key=key, sender=like.sender_key, limit=limit)
+        return self._read(
+            _DRAGGED_OF[of_family], key=key, group=like.stream_group, sender=like.sender_key, limit=limit
+        )
+
+    def groups_in_family(self, like: Message) -> set[Group]:
+        return set(self._connection.scalars(_FAMILY_GROUPS, {"key": like.family})) if like.family else set()
 
     def all_handling(self, until: float, limit: int) -> list[tuple[Handling, int]]:
         """The newest mail up to that time, counted by how it was handled."""

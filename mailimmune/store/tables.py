@@ -24,6 +24,7 @@ from sqlalchemy import (
 from mailimmune.immune.innate.kinds import Kind
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.lessons import Assessment, Evidence, Lesson
+from mailimmune.policy.streams import Group
 from mailimmune.store.records import Outcome
 
 SCHEMA_VERSION = "0002"
@@ -98,6 +99,7 @@ messages = Table(
     Column("sample_rank", Integer),
     *(_required(name, Text) for name in ("message_id", "sender", "subject", "list_id")),
     Column("kind", _Coded(str, Kind)),
+    Column("stream_group", _Coded(str, Group)),
     *(Column(name, Integer) for name in _STREAM_KEYS),
     Index("messages_by_arrival", "arrived"),
     *(

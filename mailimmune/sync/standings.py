@@ -43,6 +43,11 @@ class Standings:
         if not fates:
             fates = self._fates(streams.handling(message, standing.JUDGED, of_family=True))
             evidence = self._habits.evidence(fates, kind)
+        groups = (
+            set() if kind in (Kind.PERSON, *standing.UNWANTED_KINDS) else streams.groups_in_family(message)
+        )
+        if message.stream_group is Group.TRANSACTIONAL and Group.MASS in groups and len(drags) == 1:
+            drags = [drag for drag in drags if drag.lesson.wanted]  # it may have been an offer in disguise
         drag, folder = standing.settling_drag(drags, kind, self.layout) or (None, None)
         handled = [each.home for each in own if each.kind is kind and self._is_handled(each)]
         return Standing(
@@ -55,6 +60,8 @@ class Standings:
             judged=len(fates),
             found_in_later=fates.count(Fate.FOUND_IN_LATER),
             kind_is_wanted=kind in self._habits.wanted_kinds,
+            usual_kind=standing.usual_kind([kind, *(each.kind for each in own if each.by_text)]),
+            sends_receipts=Group.TRANSACTIONAL in groups,
         )
 
     def _drags(self, dragged: list[Message], kind: Kind) -> list[Drag]:

@@ -19,6 +19,7 @@ def upgrade() -> None:
 
     for column in (
         sa.Column("kind", sa.Text),
+        sa.Column("stream_group", sa.Text),
         sa.Column("stream", sa.Integer),
         sa.Column("family", sa.Integer),
         sa.Column("list_id", sa.Text, nullable=False, server_default=""),
