@@ -15,6 +15,7 @@ from mailimmune.text import printable
 SECTIONS = {
     "Set up": {name: name for name in ("init", "login", "service", "doctor", "wordnet")},
     "Sort": {"run": "run", "pause": "steer", "resume": "steer", "suggest": "steer", "sweep": "sweep"},
+    "Senders": dict.fromkeys(("senders", "keep", "aside"), "senders"),
     "Look": {
         "status": "status",
         "why": "decisions",

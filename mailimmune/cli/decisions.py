@@ -109,6 +109,8 @@ def log(
     if as_json:
         echo_json(decisions)
     elif decisions:
-        echo_decisions(decisions)
+        for d in decisions:
+            click.echo(f"{_short_time(d['time'])}  {printable(d['sender'])}  {printable(d['subject'])}")
+            click.secho(" " * 14 + printable(f"{d['summary']}: {d['reason']}"), dim=True)
     else:
         click.echo("No decisions to show.")

@@ -108,8 +108,9 @@ def init(
         with _optional("WordNet"):
             prepare_wordnet()
     with _optional("a look at your mail"):
-        if accept_suggestions or not no_backtest:
-            try_on_recent_mail(config, questions, backtest=not no_backtest, accept=accept_suggestions)
+        tries = accept_suggestions or not no_backtest
+        if tries and (kinds := try_on_recent_mail(config, questions, not no_backtest, accept_suggestions)):
+            _save(name, {**tables, "kinds": kinds}, password="")
     click.echo(f"\nNext, start it with `mailimmune service install {name}`, or `mailimmune run {name}`.")
 
 

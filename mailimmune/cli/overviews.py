@@ -30,12 +30,14 @@ _limit_option = click.option(
 @json_option
 def digest(name: str, since: float, html: bool, as_json: bool) -> None:
     """Print what was set aside or filed and is still unread."""
-    from mailimmune.reports.digest import gather_digest, proposals
+    from mailimmune.operations.senders import stored_proposals
+    from mailimmune.reports.digest import gather_digest
     from mailimmune.reports.wording import render
+    from mailimmune.sync.folders import stored_layout
 
     with learned(name) as (config, store, model):
-        proposed = proposals(model.suggestions(), store)
-        gathered = gather_digest(store, name, config.folders.later, time.time() - since, proposed)
+        proposed = stored_proposals(config, store, model)
+        gathered = gather_digest(store, name, stored_layout(config, store), time.time() - since, proposed)
     if as_json:
         echo_json(asdict(gathered))
     elif gathered.is_empty and not html:

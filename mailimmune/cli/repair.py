@@ -80,10 +80,12 @@ def undo(words: tuple[str, ...], since: float | None, everything: bool, dry_run:
 @click.option("--topic", metavar="FOLDER", help="Forget what was learned about this topic.")
 def forget(name: str, sender: str | None, topic: str | None) -> None:
     """Remove a sender's or a topic's lessons. No mail is touched."""
+    from mailimmune.mail.addresses import canonical_address
+
     if bool(sender) == bool(topic):
         raise click.UsageError("Give either --sender or --topic.")
     if sender:
-        count = ask(name, "forget_sender", address=sender.rpartition("<")[2].strip("> ").lower())
+        count = ask(name, "forget_sender", address=canonical_address(sender))
     else:
         count = ask(name, "forget_topic", topic=topic)
     if not count:

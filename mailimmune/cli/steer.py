@@ -40,19 +40,19 @@ def resume(name: str) -> None:
 @click.option("--accept-all", is_flag=True, help="Accept every suggestion.")
 @json_option
 def suggest(name: str, numbers: tuple[int, ...], accept_all: bool, as_json: bool) -> None:
-    """Propose kinds of mail to set aside, from what you leave unread.
+    """Propose more mail to set aside, from what you leave unread.
 
-    Accepting one moves no old mail; `sweep` does that.
+    Clear cases need no command; these are the doubtful ones. Accepting one moves no old mail; `sweep` does that.
     """
-    from mailimmune.reports.digest import proposals
+    from mailimmune.operations.senders import stored_proposals
 
     try:
         ask(name, "refresh")
     except UnreachableError:
         if not database_path(name).exists():
             raise
-    with learned(name) as (_, store, model):
-        proposed = proposals(model.suggestions(), store)
+    with learned(name) as (config, store, model):
+        proposed = stored_proposals(config, store, model)
     if max(numbers, default=0) > len(proposed):
         raise click.UsageError(f"There is no suggestion {max(numbers)}. `mailimmune suggest` lists them.")
     chosen = [each for number, each in enumerate(proposed, 1) if accept_all or number in numbers]
@@ -61,9 +61,7 @@ def suggest(name: str, numbers: tuple[int, ...], accept_all: bool, as_json: bool
     if as_json:
         echo_json([{**asdict(each), "accepted": each in chosen} for each in proposed])
     elif not proposed:
-        click.echo(
-            "No suggestions. They come when you read some mail and habitually leave other mail unread."
-        )
+        click.echo("No suggestions. `mailimmune senders` shows what is set aside already.")
     elif chosen:
         click.echo("From now on this mail is set aside:")
         echo_proposals(chosen)
@@ -74,7 +72,11 @@ def suggest(name: str, numbers: tuple[int, ...], accept_all: bool, as_json: bool
 
 
 def echo_proposals(proposals: Sequence["Proposal"]) -> None:
-    for number, proposal in enumerate(proposals, 1):
+    from mailimmune.reports.digest import SCREENFUL
+
+    for number, proposal in enumerate(proposals[:SCREENFUL], 1):
         click.echo(f"{number:>3}. {proposal.description} ({proposal.count:,} unread)")
-        for example in proposal.examples:
+        for example in proposal.examples[:2]:
             click.secho(f"       {shorten(example, 90)}", dim=True)
+    if len(proposals) > SCREENFUL:
+        click.echo(f"     ... and {len(proposals) - SCREENFUL:,} smaller ones")

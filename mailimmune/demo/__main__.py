@@ -1,4 +1,4 @@
-"""`make demo`: mail arrives and is sorted, the user corrects a move, and the next one goes differently."""
+"""`make demo`: the first minute, on a mailbox that has never been sorted."""
 
 import time
 from collections.abc import Callable
@@ -17,14 +17,10 @@ from mailimmune.mail.envelope import read_envelope
 from mailimmune.operations.status import gather_status
 from mailimmune.policy.lessons import INBOX, LATER
 
-HISTORY = {
-    INBOX: ("personal", "work", "work"),
-    LATER: ("promotions", "newsletters", "notifications"),
-    "Receipts": ("receipts",),
-    "Travel": ("travel",),
-}
-_ROUNDS = 50
+_HISTORY = ("personal", "work", "promotions", "newsletters", "receipts")
+_ROUNDS = 8
 _PATIENCE_SECONDS = 120
+_CODE = "From: {}\r\nSubject: Finish signing in\r\n\r\nUse 482913 to continue.\r\n"
 
 
 class Story:
@@ -34,12 +30,9 @@ class Story:
         self._delivered = 0
 
     def fill(self) -> None:
-        for folder, kinds in HISTORY.items():
-            if folder != INBOX:
-                self._user.create(folder)
-            for kind in kinds * _ROUNDS:
-                self._user.append(folder, self._letters.write(kind))
-        echo_table([(folder, f"{len(kinds) * _ROUNDS} messages") for folder, kinds in HISTORY.items()])
+        for kind in _HISTORY * _ROUNDS:
+            self._user.append(INBOX, self._letters.write(kind))
+        click.echo(f"  {len(_HISTORY) * _ROUNDS} messages in the inbox, and no Later.")
 
     def tell(self, daemon: Future[None]) -> None:
         def until(condition: Callable[[], bool]) -> None:
@@ -58,25 +51,32 @@ class Story:
             rows = ((self._find(raw)[0], read_envelope(raw)) for raw in letters)
             echo_table([(f"-> {folder}", envelope.sender, envelope.subject) for folder, envelope in rows])
 
-        _heading("The daemon starts, learns from that mail, and moves none of it")
+        def drag(raw: bytes, destination: str) -> None:
+            (folder, uid), before = self._find(raw), gather_status(NAME)["corrections"]
+            self._user.move(folder, [uid], destination)
+            until(lambda: gather_status(NAME)["corrections"] > before)
+
+        _heading("The daemon starts, creates Later, and moves none of the old mail")
         until(lambda: gather_status(NAME)["healthy"])
-        _command("status")
 
-        _heading("New mail arrives")
-        favourite = senders("newsletters")[0]
-        newsletter = self._letters.write("newsletters", sender=favourite)
-        kinds = ("personal", "promotions", "receipts", "work", "travel", "notifications")
-        arrive(*map(self._letters.write, kinds), newsletter)
-        _command("why", favourite)
+        _heading("New mail arrives, and is sorted with no training")
+        write, (shop, liked_shop, *_), paper = (
+            self._letters.write,
+            senders("promotions"),
+            senders("newsletters")[0],
+        )
+        offer, newsletter = write("promotions", sender=liked_shop), write("newsletters", sender=paper)
+        arrive(write("personal"), write("promotions", sender=shop), offer, write("receipts"), newsletter)
+        _command("why", shop)
 
-        _heading("You do want that newsletter, so you drag it to the inbox in your mail client")
-        folder, uid = self._find(newsletter)
-        self._user.move(folder, [uid], INBOX)
-        until(lambda: gather_status(NAME)["corrections"] == 1)
-        click.echo("  The daemon has noticed, and learned from it.")
+        _heading("In your mail client, you drag that newsletter to Later and one shop's offer back")
+        drag(newsletter, LATER)
+        drag(offer, INBOX)
 
-        _heading("Its next issue arrives, with other mail")
-        arrive(self._letters.write("newsletters", sender=favourite), self._letters.write("promotions"))
+        _heading("One drag settles a sender, but a sign-in code stays whoever sends it")
+        offers = (write("promotions", sender=sender) for sender in (liked_shop, shop))
+        arrive(write("newsletters", sender=paper), *offers, _CODE.format(shop).encode())
+        _command("senders", "-n", "8")
         _command("status")
 
     def _all_sorted(self) -> bool:
@@ -86,7 +86,7 @@ class Story:
     def _find(self, raw: bytes) -> tuple[str, int]:
         return next(
             (folder, uid)
-            for folder, status in self._user.status(list(HISTORY)).items()
+            for folder, status in self._user.status([INBOX, LATER]).items()
             for uid, body in self._user.bodies(folder, self._user.uids(folder, 1, status.uidnext)).items()
             if body == raw
         )
@@ -107,7 +107,7 @@ def _command(*arguments: str) -> None:
 def demo(in_memory: bool) -> None:
     """Run the real daemon on a throwaway mailbox."""
     try:
-        with set_stage([folder for folder in HISTORY if folder not in (INBOX, LATER)], in_memory) as stage:
+        with set_stage(in_memory) as stage:
             _heading(f"A throwaway mailbox with generated mail, on {stage.server}")
             story = Story(stage.user)
             story.fill()

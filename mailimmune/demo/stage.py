@@ -58,16 +58,14 @@ class Stage:
 
 
 @contextmanager
-def set_stage(topics: list[str], in_memory: bool) -> Iterator[Stage]:
+def set_stage(in_memory: bool) -> Iterator[Stage]:
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="mailimmune-demo-")))
         os.environ |= {f"XDG_{kind}_HOME": str(home / kind.lower()) for kind in ("CONFIG", "STATE")}
         dovecot = None if in_memory or not find_dovecot() else stack.enter_context(Dovecot(tls=False))
         imap = {"host": Dovecot.host, "security": "none", "user": NAME, "password_command": "echo demo"}
         port = {"port": dovecot.port} if dovecot else {}
-        text = commented_config(
-            {"imap": {**imap, **port}, "folders": {"topics": topics}, "daemon": {"scan_seconds": 1}}
-        )
+        text = commented_config({"imap": {**imap, **port}, "daemon": {"scan_seconds": 1}})
         write_private(config_path(NAME), text)
         config = load_config(NAME)
         if dovecot:

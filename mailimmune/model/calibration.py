@@ -123,6 +123,9 @@ def _favoured(entries: list[Entry]) -> float:
     )
     if ignored < kept:  # someone who archives everything has read it all
         entries = [e for e in entries if not (e.wanted and e.evidence in _WEAK)]
+    wanted = [entry.sender for entry in entries if entry.wanted]
+    if len(set(wanted)) >= FAVOURED_SENDERS <= len(entries) - len(wanted) < len(wanted):
+        return NEVER
     senders: set[str] = set()
     lead, best, threshold = 0.0, 0.0, -NEVER
     for entry in sorted((e for e in entries if e.habit_score < 0), key=lambda e: e.habit_score):

@@ -33,6 +33,9 @@ STRENGTHS = {
 # Thresholds are refreshed once this share of their evidence is new, and after every reversal.
 STALE_SHARE = 0.04
 
+# Half the margin. Below it, only an accepted suggestion lets unread mail speak against a stranger.
+UNHEEDED = 0.5
+
 
 # Each is imported only when chosen.
 ENGINES = {
@@ -84,7 +87,7 @@ class Model:
         precedent, nature = response.precedent, nature_of(mail)
         follows = precedent == LATER and thresholds.follow_precedents
         taught = response.later > (0 if follows else thresholds.later)
-        kind = self._accepted_kind(mail.envelope)
+        kind, is_new = self._accepted_kind(mail.envelope), self._ledger.is_stranger(mail.envelope.sender)
         habitual = kind is not None and habit > (thresholds.stranger if kind == STRANGERS else 0)
         set_aside = (taught or habitual) and precedent in (None, LATER)
         sure_of_topic = response.topic_score > thresholds.filing and precedent in (None, response.topic)
@@ -98,6 +101,7 @@ class Model:
             suggestion=describe(kind) if kind and set_aside and not taught else "",
             taught_score=response.later,
             habit_score=habit,
+            unheeded=habit > max(thresholds.stranger, UNHEEDED) and is_new and precedent is None,
             favoured=nature.kind in UNWANTED_KINDS and habit < thresholds.favoured,
             kind=nature.kind,
             urgent=nature.urgent,

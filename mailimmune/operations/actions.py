@@ -2,13 +2,18 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from mailimmune.errors import MailimmuneError
 from mailimmune.imap.mailbox import CANNOT_MOVE
-from mailimmune.policy.lessons import INBOX, Assessment
+from mailimmune.mail.message import Envelope
+from mailimmune.operations.senders import find_sender
+from mailimmune.policy.decision import Rule
+from mailimmune.policy.lessons import INBOX, LATER, Assessment
+from mailimmune.policy.streams import Group
 from mailimmune.store.controls import Fact
+from mailimmune.store.database import Store
 from mailimmune.store.records import Outcome, State, Verdict
 from mailimmune.sync.fetch import fetch_mail
 from mailimmune.sync.learner import Learner
@@ -36,6 +41,23 @@ def accept(learner: Learner, keys: list[str]) -> None:
         learner.store.facts[Fact.ACCEPTED] = sorted({*keys, *(learner.store.facts[Fact.ACCEPTED] or ())})
 
 
+def instruct(learner: Learner, sender: str, aside: bool) -> dict[str, Any]:
+    """`keep` and `aside`. Returns the rule."""
+    store = learner.store
+    kind, value = find_sender(store, sender)
+    rule = Rule(kind, value, LATER if aside else None, time.time())
+    known = (message for message, _ in store.streams.recent(0))
+    groups = {m.stream_group for m in known if rule.matches(Envelope("", sender=m.sender, list_id=m.list_id))}
+    fields = asdict(replace(rule, spares_receipts=not groups or Group.MASS in groups))
+    with store.transaction():
+        store.facts[Fact.INSTRUCTIONS] = [fields, *_instructions_but(store, value)]
+    return fields
+
+
+def _instructions_but(store: Store, value: str) -> list[dict[str, Any]]:
+    return [fields for fields in store.facts[Fact.INSTRUCTIONS] or () if fields["value"] != value]
+
+
 def forget_sender(learner: Learner, address: str) -> int:
     store = learner.store
     messages = store.messages.sent_by(address)
@@ -60,6 +82,7 @@ def forget_topic(learner: Learner, topic: str) -> int:
         for message in messages:
             message.lesson = message.lesson and replace(message.lesson, topic=None)
         learner.store.messages.save(messages)
+        learner.store.messages.discount(topic)
     return len(messages)
 
 
@@ -105,5 +128,5 @@ def _by_name(*actions: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
     return {action.__name__: action for action in actions}
 
 
-OFFLINE = _by_name(pause, resume, accept, forget_sender, forget_topic)
+OFFLINE = _by_name(pause, resume, accept, instruct, forget_sender, forget_topic)
 ONLINE = _by_name(refresh, undo, sweep)

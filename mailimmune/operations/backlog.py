@@ -6,23 +6,28 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.batches import batched
 from mailimmune.config.paths import database_path
 from mailimmune.config.schema import Config
+from mailimmune.durations import DAY
 from mailimmune.evaluation.user import Downloaded
 from mailimmune.imap.client import connect
+from mailimmune.model.model import Model
 from mailimmune.policy.flags import Flags
-from mailimmune.policy.layout import Role
+from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX, LATER, Evidence
-from mailimmune.reports.digest import Proposal, proposals
+from mailimmune.reports.digest import Proposal
 from mailimmune.store.database import scratch_store
 from mailimmune.store.records import Message, Outcome, Verdict
 from mailimmune.sync import history
-from mailimmune.sync.decide import Decider
-from mailimmune.sync.fetch import fetch_bytes, fetch_mail, parse_all
+from mailimmune.sync.decide import Decider, policy_of
+from mailimmune.sync.fetch import Fetched, fetch_bytes, fetch_mail, parse_all
 from mailimmune.sync.learner import Learner, load_model
 from mailimmune.sync.round import Sync
+from mailimmune.sync.suggestions import proposals
 
+_MONTH = 30 * DAY
 _FOLDS = 5
 _UNREAD_RANKED = 500
 
@@ -95,6 +100,7 @@ def rank_unread(config: Config, progress: history.Progress) -> list[tuple[float,
 class FirstLook:
     sample: list[Downloaded]  # in the order of its lessons; archived mail counts as the inbox's
     suggestions: list[Proposal]
+    last_month: list[tuple[Verdict, Message]]  # what kinds and reading alone would make of its inbox mail
 
 
 def first_look(config: Config, limit: int, progress: history.Progress, *, suggest: bool) -> FirstLook:
@@ -103,7 +109,7 @@ def first_look(config: Config, limit: int, progress: history.Progress, *, sugges
         sync.scanner.scan_all()
         store, layout, sample = sync.store, sync.layout, []
         history.choose_sample(store, sync.backfill, layout, time.time(), limit)
-        chosen = store.messages.sampled()
+        chosen, recent = store.messages.sampled(), Fetched()
         for number, batch in enumerate(batched(chosen, history.BATCH)):
             progress(number * history.BATCH, len(chosen))
             raws = dict(fetch_bytes(sync.mailbox, store.placements.homes(batch)))
@@ -113,6 +119,20 @@ def first_look(config: Config, limit: int, progress: history.Progress, *, sugges
                 if role is not Role.TRASH and message.id in raws:
                     sample.append(Downloaded(folder, message.arrived, raws[message.id]))
             if suggest:
-                history.teach_batch(sync.learner, batch, parse_all(raws.items()).mail, time.time())
+                fetched = parse_all(raws.items())
+                history.teach_batch(sync.learner, batch, fetched.mail, time.time())
+                recent.mail |= {
+                    m.id: fetched.mail[m.id] for m in batch if m.id in fetched.mail and _is_recent(m, layout)
+                }
         progress(len(chosen), len(chosen))
-        return FirstLook(sample, proposals(sync.learner.model.suggestions(), store))
+        messages = [message for message in chosen if message.id in recent.mail]
+        untaught = Model(config.engine, Lexicon(None, Path()), ())
+        decider = Decider(config, store, untaught, sync.standings(), time.time())
+        verdicts = decider.verdicts(messages, store.placements.of(recent.mail), recent)
+        found = proposals(sync.learner.model, store, sync.standings(), policy_of(config, store))
+        return FirstLook(sample, found, list(zip(verdicts, messages, strict=True)))
+
+
+def _is_recent(message: Message, layout: Layout) -> bool:
+    unsorted = layout.role(message.home) not in (Role.LATER, Role.TOPIC)
+    return unsorted and message.arrived > time.time() - _MONTH

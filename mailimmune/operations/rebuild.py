@@ -20,7 +20,7 @@ from mailimmune.sync import history
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.round import Sync
 
-_KEPT_FACTS = (Fact.PAUSED_AT, Fact.ACCEPTED)
+_KEPT_FACTS = (Fact.PAUSED_AT, Fact.ACCEPTED, Fact.INSTRUCTIONS)
 _MOST_CORRECTIONS = 2000
 
 
@@ -68,10 +68,10 @@ def _salvage(path: Path, must_be_readable: bool) -> _Salvage:
 def _restore(sync: Sync, salvage: _Salvage) -> int:
     store = sync.store
     found = store.messages.by_fingerprint(old.fingerprint for old in salvage.messages)
-    corrections = []
+    corrections, gone = [], []
     for old in salvage.messages:
         if message := found.get(old.fingerprint):
-            message.pinned = old.pinned
+            message.pinned, message.discounted = old.pinned, old.discounted
             if message.home == old.home:
                 message.moved_at, message.corrected_at = old.moved_at, old.corrected_at
             # A rescue still holds when the mail has since been archived or deleted.
@@ -79,13 +79,16 @@ def _restore(sync: Sync, salvage: _Salvage) -> int:
                 message.home == old.home or (old.lesson.wanted and message.home != sync.layout.later)
             )
             if old.lesson and old.lesson.evidence in BY_HAND and old.lesson.weight and still_true:
-                message.lesson = old.lesson
+                message.lesson, message.corrected_at = old.lesson, old.corrected_at
                 corrections.append(message)
+        elif old.corrected_at:
+            gone.append(old)  # its drag still settles its stream
     # They are taught last, so that the history sample cannot talk over them.
     for rank, message in enumerate(corrections[-_MOST_CORRECTIONS:], start=2**30):
         message.sample_rank = rank
     with store.transaction():
         store.messages.save(found.values())
+        store.messages.add(gone)
         store.tallies.save(salvage.tallies)
         for fact, value in salvage.facts.items():
             store.facts[fact] = value

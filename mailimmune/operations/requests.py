@@ -70,16 +70,16 @@ def answer_requests(learner: Learner, sync: Sync | None) -> None:
 def _answer(request: Request, learner: Learner, sync: Sync | None) -> dict[str, Any]:
     if request.time < time.time() - _STALE_SECONDS:
         return {"problem": "The daemon did not get to this in time.", "remedy": "Try again."}
-    if request.action in actions.OFFLINE:
-        return {"result": actions.OFFLINE[request.action](learner, **request.arguments)}
-    if sync is None:
+    if sync is None and request.action not in actions.OFFLINE:
         return {
             "problem": "The daemon cannot reach the server.",
             "remedy": "See `mailimmune status`.",
             "offline": True,
         }
     try:
-        return {"result": _act_online(sync, request.action, request.arguments)}
+        if sync and request.action in actions.ONLINE:
+            return {"result": _act_online(sync, request.action, request.arguments)}
+        return {"result": actions.OFFLINE[request.action](learner, **request.arguments)}
     except (UnreachableError, StateError):
         raise
     except MailimmuneError as error:

@@ -168,6 +168,10 @@ def _setting_aside(facts: Facts, policy: Policy) -> Decision | None:
     misleads |= standing.is_read and kind is not Kind.LIST
     if assessment.set_aside and not misleads:
         return Decision(policy.later, _why_the_cells_say_so(assessment), Ground.CELLS)
+    if assessment.unheeded and kind in (Kind.PERSON, Kind.NEWSLETTER) and not (configured or standing.judged):
+        return Decision(
+            policy.later, "it is from a stranger, and like mail that you leave unread", Ground.CELLS
+        )
     if kind in (Kind.NEWSLETTER, *UNWANTED_KINDS) and standing.usual_kind:
         kind = standing.usual_kind
     if (
@@ -192,11 +196,12 @@ def _filing(facts: Facts, policy: Policy) -> Decision | None:
     )
     by_many_hands = kind in (Kind.PERSON, Kind.LIST)
     is_alike = assessment.topic == dragged_to and assessment.topic_score > _LIKE_A_DRAGGED_TOPIC
-    if dragged_to and (is_alike or not by_many_hands):
+    if dragged_to and (is_alike or not (by_many_hands or standing.many_topics)):
         return _by_drag(facts)
     if standing.never_filed and not by_many_hands:
         return None
-    if assessment.file and assessment.topic:
+    # Topics are learned from wanted mail, so the cells cannot tell a shop's offer from its receipt.
+    if assessment.file and assessment.topic and (kind not in UNWANTED_KINDS or standing.usual_topic):
         return Decision(assessment.topic, f"it is like mail in {assessment.topic}", Ground.CELLS)
     if standing.usual_topic and not by_many_hands:
         return Decision(

@@ -38,6 +38,7 @@ class Assessment:
     suggestion: str = ""  # describes the accepted suggestion that set it aside, if one did
     taught_score: float = 0.0  # `later_score` from the user's moves alone
     habit_score: float = 0.0  # `later_score` from unread mail too, accepted or not
+    unheeded: bool = False  # from a stranger, and much like mail that the user leaves unread
     favoured: bool = False  # of a kind that goes, but like mail of that kind that the user wants
     kind: str = ""
     urgent: str = ""

@@ -15,7 +15,7 @@ UNWANTED_KINDS = (Kind.PROMOTION, Kind.SOCIAL)
 JUDGED = 20  # a stream's newest messages
 DRAGS = 3  # its newest drags
 
-_FADING = 0.85  # the weight of a message, against the next newer one
+_FADING = 0.9  # the weight of a message, against the next newer one
 _CLEAR = 2.0  # evidence beyond this, either way, is no accident
 _FOUND_IN_LATER = 2.0  # the evidence of a message that the user or a server rule had put there
 _LEAST_FILED = 2
@@ -73,6 +73,7 @@ class Standing:
     settled: str | None = None  # the folder that a drag gave the stream; INBOX keeps it out of Later
     settled_at: float = 0
     never_filed: bool = False  # it was taken out of a topic
+    many_topics: bool = False  # the user keeps its mail in several
     usual_topic: str | None = None  # where the user keeps all of its mail of this kind
     evidence: float = 0  # log likelihood ratio that it is unwanted, from what became of its mail
     read: int = 0

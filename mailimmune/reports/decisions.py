@@ -60,7 +60,7 @@ def explain(store: Store, query: str) -> dict[str, Any]:
         about["like"] = [{**message_fields(each), "lesson": lesson_words(each.lesson)} for each in alike]
         about["words"] = list(verdict.words)
     score = verdict.assessment and verdict.assessment.later_score
-    return {**verdict_fields(verdict, message), "score": score, **about}
+    return {**verdict_fields(verdict, message), "score": score, "kind": message.kind, **about}
 
 
 def lesson_words(lesson: Lesson | None) -> str | None:

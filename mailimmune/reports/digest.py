@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mailimmune.policy.flags import Flags
-from mailimmune.policy.lessons import INBOX, Suggestion
+from mailimmune.policy.layout import Layout, Role
+from mailimmune.policy.lessons import INBOX
 from mailimmune.reports.wording import subject_of
+from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 from mailimmune.store.records import Outcome, Verdict
-from mailimmune.text import plural, printable, shorten
+from mailimmune.text import plural, shorten
 
+SCREENFUL = 5  # suggestions
 _MOST_LISTED = 200  # of each kind
-_EXAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -42,20 +44,22 @@ class Digest:
     set_aside: Section
     filed: Section
     suggestions: Sequence[Proposal]
+    upgraded: bool = False  # it tells what is new
 
     @property
     def is_empty(self) -> bool:
-        return not (self.set_aside.count or self.filed.count or self.suggestions)
+        return not (self.set_aside.count or self.filed.count or self.suggestions or self.upgraded)
 
     @property
     def subject(self) -> str:
         counts = ((self.set_aside.count, "set aside"), (self.filed.count, "filed"))
         parts = [f"{count:,} {'would be ' if self.preview else ''}{verb}" for count, verb in counts if count]
-        return f"mailimmune digest: {', '.join(parts) or plural(len(self.suggestions), 'suggestion')}"
+        other = "what is new" if self.upgraded else plural(len(self.suggestions), "suggestion")
+        return f"mailimmune digest: {', '.join(parts) or other}"
 
 
 def gather_digest(
-    store: Store, name: str, later: str, since: float, suggestions: Sequence[Proposal]
+    store: Store, name: str, layout: Layout, since: float, suggestions: Sequence[Proposal]
 ) -> Digest:
     verdicts = store.verdicts.newest(since=since, outcomes=(Outcome.MOVED, Outcome.PREVIEWED))
     messages = store.messages.get(verdict.message for verdict in verdicts)
@@ -68,12 +72,13 @@ def gather_digest(
             place.folder == folder and place.live and Flags.SEEN not in place.flags for place in places
         )
 
+    def is_aside(verdict: Verdict) -> bool:
+        return layout.role(verdict.destination) is Role.LATER
+
     def sureness(verdict: Verdict) -> float:
         if not (verdict.by_engine and verdict.assessment):
             return float("inf")  # the user's own rule
-        return (
-            verdict.assessment.later_score if verdict.destination == later else verdict.assessment.topic_score
-        )
+        return verdict.assessment.later_score if is_aside(verdict) else verdict.assessment.topic_score
 
     def section(chosen: list[Verdict]) -> Section:
         listed = ((verdict.destination or "", messages[verdict.message]) for verdict in chosen[:_MOST_LISTED])
@@ -85,17 +90,8 @@ def gather_digest(
     return Digest(
         name,
         preview=bool(unread) and all(verdict.outcome is Outcome.PREVIEWED for verdict in unread),
-        set_aside=section([verdict for verdict in unread if verdict.destination == later]),
-        filed=section([verdict for verdict in unread if verdict.destination != later]),
-        suggestions=suggestions,
+        set_aside=section([verdict for verdict in unread if is_aside(verdict)]),
+        filed=section([verdict for verdict in unread if not is_aside(verdict)]),
+        suggestions=suggestions[:SCREENFUL],
+        upgraded=bool(store.facts[Fact.UPGRADED]),
     )
-
-
-def proposals(suggestions: Sequence[Suggestion], store: Store) -> list[Proposal]:
-    messages = store.messages.get(origin for suggestion in suggestions for origin in suggestion.examples)
-
-    def examples(origins: Sequence[int]) -> list[str]:
-        named = [message for origin in origins if (message := messages.get(origin)) and message.named_at]
-        return [printable(f"{message.sender}: {subject_of(message)}") for message in named[:_EXAMPLES]]
-
-    return [Proposal(s.key, printable(s.description), s.count, examples(s.examples)) for s in suggestions]

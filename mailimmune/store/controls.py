@@ -50,7 +50,7 @@ class Facts:
 
     @cached_property
     def _all(self) -> dict[str, Any]:
-        return dict(self._connection.execute(select(facts)).tuples().all())
+        return {row.name: row.value for row in self._connection.execute(select(facts))}
 
 
 @dataclass(slots=True)

@@ -192,6 +192,9 @@ class Messages(Rows[Message]):
                 return found[0]
         return None
 
+    def discount(self, home: str) -> None:
+        self._connection.execute(update(messages).where(messages.c.home == home).values(discounted=True))
+
     def forget_names(self, before: float) -> None:
         nameless = {"named_at": None, "message_id": "", "sender": "", "subject": "", "list_id": ""}
         self._connection.execute(update(messages).where(messages.c.named_at < before).values(nameless))

@@ -84,7 +84,7 @@ class Message:
     unsorted: bool = False
     pinned: bool = False
     moved_at: float | None = None
-    ever_moved: bool = False  # by us
+    discounted: bool = False  # what became of it says nothing: we moved it, or its topic was forgotten
 
     # Work that is owed.
     changed: bool = False  # its placements or flags have, and may hold a lesson
@@ -135,7 +135,7 @@ class Message:
 
     def mark_moved_by_us(self, home: str, now: float) -> None:
         self.home, self.changed, self.moved_at = home, True, None if home == INBOX else now
-        self.ever_moved = True
+        self.discounted = True
 
     def mark_moved_by_user(self, home: str) -> None:
         self.home, self.moved_at, self.unsorted = home, None, False

@@ -12,7 +12,7 @@ from mailimmune.store.tables import messages
 
 _READ = messages.c.read_at.is_not(None) | messages.c.engaged
 # What became of mail that we moved would only confirm our move. A drag is counted as a drag.
-_USERS_OWN = ~messages.c.ever_moved & ~messages.c.unsorted & messages.c.home.is_not(None)
+_USERS_OWN = ~messages.c.discounted & ~messages.c.unsorted & messages.c.home.is_not(None)
 _HANDLING = select(messages.c.kind, messages.c.home, _READ.label("read"), messages.c.arrived).where(
     _USERS_OWN
 )
@@ -86,7 +86,7 @@ class Streams(Rows[Message]):
         streams = func.count(messages.c.stream.distinct())
         query = select(messages.c.kind, streams.filter(is_rescued), streams).group_by(messages.c.kind)
         rows = self._connection.execute(
-            query.where(messages.c.arrived >= since, is_dragged | messages.c.ever_moved)
+            query.where(messages.c.arrived >= since, is_dragged | messages.c.discounted)
         )
         return {kind: (rescued, moved) for kind, rescued, moved in rows}
 
@@ -95,7 +95,7 @@ class Streams(Rows[Message]):
         counts = select(messages.c.stream, func.count()).where(
             messages.c.arrived >= since, messages.c.home.is_not(None)
         )
-        sent = dict(self._connection.execute(counts.group_by(messages.c.stream)).tuples().all())
+        sent = {row[0]: row[1] for row in self._connection.execute(counts.group_by(messages.c.stream))}
         named = self._where(
             messages.c.arrived >= since, messages.c.named_at.is_not(None), order=messages.c.arrived
         )

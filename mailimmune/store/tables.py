@@ -92,7 +92,7 @@ messages = Table(
     Column("fingerprint", Text, nullable=False, unique=True),
     _required("arrived", Float),
     Column("home", Text),
-    *(_required(name, Boolean) for name in (*_OWED_WORK, "pinned", "engaged", "ever_moved")),
+    *(_required(name, Boolean) for name in (*_OWED_WORK, "pinned", "engaged", "discounted")),
     *(Column(name, Float) for name in ("placed_at", "read_at", "moved_at", "corrected_at", "named_at")),
     Column("lesson", _Coded(_record_text, _lesson)),
     Column("sender_key", Integer),

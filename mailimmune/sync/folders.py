@@ -9,6 +9,8 @@ from mailimmune.errors import ConfigError
 from mailimmune.imap.mailbox import Mailbox, RefusedError
 from mailimmune.policy.layout import Layout, Role, assign_roles
 from mailimmune.policy.lessons import INBOX
+from mailimmune.store.controls import Fact
+from mailimmune.store.database import Store
 
 
 def read_layout(mailbox: Mailbox, config: Config) -> Layout:
@@ -20,6 +22,12 @@ def read_layout(mailbox: Mailbox, config: Config) -> Layout:
     filed = [name for name in others if layout.role(name) is Role.OTHER]
     roles = {name: Role.TOPIC if name in filed else role for name, role in layout.roles.items()}
     return replace(layout, roles=roles, piles=piles, created=tuple(dict.fromkeys((later, *others))))
+
+
+def stored_layout(config: Config, store: Store) -> Layout:
+    """As the last full scan found it."""
+    roles = {name: Role(role) for name, role in (store.facts[Fact.ROLES] or {}).items()}
+    return Layout(roles, config.folders.later, config.folders.topics, config.piles)
 
 
 def create_missing(mailbox: Mailbox, config: Config, layout: Layout) -> Layout:

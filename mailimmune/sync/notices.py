@@ -13,11 +13,14 @@ from hashlib import blake2b
 from mailimmune.config.schema import Config
 from mailimmune.imap.mailbox import Mailbox, RefusedError
 from mailimmune.policy.lessons import INBOX
-from mailimmune.reports.digest import gather_digest, proposals
+from mailimmune.reports.digest import gather_digest
 from mailimmune.reports.wording import render
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
+from mailimmune.sync.decide import policy_of
 from mailimmune.sync.learner import Learner
+from mailimmune.sync.standings import Standings
+from mailimmune.sync.suggestions import proposals
 from mailimmune.text import printable
 
 log = logging.getLogger(__name__)
@@ -44,18 +47,20 @@ def post(config: Config, mailbox: Mailbox, now: float, subject: str, text: str, 
     mailbox.append(INBOX, message.as_bytes())
 
 
-def post_digest_if_due(config: Config, mailbox: Mailbox, learner: Learner, now: float) -> None:
+def post_digest_if_due(
+    config: Config, mailbox: Mailbox, learner: Learner, standings: Standings, now: float
+) -> None:
     """Also catches up when the machine was off at the time."""
     store, last = learner.store, learner.store.facts[Fact.DIGEST_AT]
     local = datetime.fromtimestamp(now)  # noqa: DTZ006 - the digest goes by the wall clock
     due = datetime.combine(local.date(), config.digest.at.replace(tzinfo=None))
     if last and last >= (due if due <= local else due - timedelta(days=1)).timestamp():
         return
-    proposed = proposals(learner.model.suggestions(), store)
+    proposed = proposals(learner.model, store, standings, policy_of(config, store))
     # A suggestion that the user has passed over does not come back every day.
     suggested = store.facts[Fact.SUGGESTED] or []
     fresh = [proposal for proposal in proposed if proposal.key not in suggested] if last else []
-    digest = gather_digest(store, config.name, config.folders.later, last or now, fresh)
+    digest = gather_digest(store, config.name, standings.layout, last or now, fresh)
     if config.digest.enabled and not digest.is_empty:
         text, html = (render(f"digest.{kind}", digest=digest) for kind in ("txt", "html"))
         try:
@@ -64,7 +69,8 @@ def post_digest_if_due(config: Config, mailbox: Mailbox, learner: Learner, now: 
             log.warning("The digest could not be put in the inbox. %s", error)
     with store.transaction():
         store.facts[Fact.DIGEST_AT] = now
-        store.facts[Fact.SUGGESTED] = suggested + [proposal.key for proposal in fresh]
+        store.facts[Fact.SUGGESTED] = suggested + [proposal.key for proposal in digest.suggestions]
+        store.facts[Fact.UPGRADED] = None
 
 
 def announce_troubles(config: Config, mailbox: Mailbox, store: Store, now: float) -> None:

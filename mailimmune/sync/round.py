@@ -83,7 +83,9 @@ class Sync:
         if not self._read_only:
             notices.announce_troubles(self.config, self.mailbox, self.store, self._clock())
             if Job.DIGEST in jobs:
-                notices.post_digest_if_due(self.config, self.mailbox, self.learner, self._clock())
+                notices.post_digest_if_due(
+                    self.config, self.mailbox, self.learner, self.standings(), self._clock()
+                )
 
     def catch_up(self, *, full: bool = False) -> None:
         """Index what has changed on the server, and learn what the user meant by it."""

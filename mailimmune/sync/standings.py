@@ -54,6 +54,7 @@ class Standings:
             settled=folder,
             settled_at=drag.time if drag else 0,
             never_filed=bool(drag and drag.lesson.topic == INBOX),
+            many_topics=len({h for h in (folder, *handled) if self.layout.role(h) is Role.TOPIC}) > 1,
             usual_topic=standing.usual_topic(handled, self.layout),
             evidence=evidence,
             read=fates.count(Fate.READ),

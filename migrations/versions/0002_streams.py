@@ -23,7 +23,7 @@ def upgrade() -> None:
         sa.Column("stream", sa.Integer),
         sa.Column("family", sa.Integer),
         sa.Column("list_id", sa.Text, nullable=False, server_default=""),
-        sa.Column("ever_moved", sa.Boolean, nullable=False, server_default="0"),
+        sa.Column("discounted", sa.Boolean, nullable=False, server_default="0"),
     ):
         op.add_column("messages", column)
     op.create_index("messages_by_arrival", "messages", ["arrived"])
@@ -31,7 +31,7 @@ def upgrade() -> None:
         _index(f"by_{name}", [name, "arrived"], f"{name} IS NOT NULL")
         _index(f"dragged_by_{name}", [name], "corrected_at IS NOT NULL")
     op.execute(
-        "UPDATE messages SET ever_moved = 1 WHERE moved_at IS NOT NULL"
+        "UPDATE messages SET discounted = 1 WHERE moved_at IS NOT NULL"
         " OR id IN (SELECT message FROM verdicts WHERE outcome IN ('moved', 'undone', 'corrected'))"
     )
     op.execute(

@@ -123,8 +123,9 @@ def test_sweep_asks_first_and_can_be_undone(untrained):
     assert scene.user.everything() == before
 
 
-def test_reading_habits_become_suggestions_that_act_only_once_accepted(untrained):
+def test_doubtful_habits_become_suggestions_that_act_only_once_accepted(untrained):
     scene = untrained
+    scene.configure(kinds={"promotion": "stay", "newsletter": "stay"})
     for turn in range(240):
         wanted = turn % 3 != 0
         scene.arrives(

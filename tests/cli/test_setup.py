@@ -8,6 +8,7 @@ from imapclient import SEEN
 
 from mailimmune.cli import main
 from mailimmune.config.paths import config_dir, config_path, database_path, state_dir
+from mailimmune.demo.letters import senders
 from mailimmune.durations import DAY, HOUR
 from mailimmune.imap.memory import MemoryMailbox
 from tests.auth.token_server import token_server
@@ -86,12 +87,30 @@ def test_a_person_is_asked_and_may_mistype(newcomer, terminal):
     assert written()["daemon"] == {"preview": True}
 
 
-def test_mail_that_is_never_read_is_suggested_and_then_set_aside(newcomer):
-    for turn in range(150):
-        age = 20 * DAY + (150 - turn) * 6 * HOUR
-        newcomer.arrives("work" if turn % 2 else "personal", flags=[SEEN], age=age)
-        newcomer.arrives("promotions", age=age + HOUR)
+def test_mail_from_a_person_that_is_never_read_is_suggested_and_then_set_aside(newcomer):
+    bore = senders("personal")[0]
+    for turn in range(60):
+        age = 20 * DAY + (60 - turn) * 6 * HOUR
+        newcomer.arrives("work", flags=[SEEN], age=age)
+        newcomer.arrives("personal", bore, age=age + HOUR)
     assert "You rarely open this mail" in init(newcomer, "--accept-suggestions")
+    newcomer.sync()
+    note = newcomer.arrives("personal", bore)
+    newcomer.sync()
+    assert newcomer.user.where(note) == ["Later"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "kinds"), [("", None), ("y", {"receipt": "Receipts", "newsletter": "Later/News"})]
+)
+def test_it_shows_what_last_month_would_have_become_and_offers_two_folders(newcomer, terminal, answer, kinds):
+    for kind in ("promotions", "promotions", "personal", "receipts") * 5:
+        newcomer.arrives(kind, senders(kind)[0], age=5 * DAY)
+    newcomer.arrives("promotions", age=50 * DAY)
+    output = init(newcomer, input=f"secret\n\n{answer}\n{answer}\n")
+    assert "10 of 20 would have gone to Later" in output
+    assert senders("promotions")[0] in output
+    assert written().get("kinds") == kinds
     newcomer.sync()
     newcomer.set_aside()
 

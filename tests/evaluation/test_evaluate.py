@@ -45,7 +45,8 @@ def test_decisions_come_in_replay_order_and_agree_with_the_figures(exported, tmp
     rows = decisions(exported, tmp_path / "decisions.csv")
     reported = figures("evaluate", exported)
 
-    assert list(rows[0]) == ["folder", "predicted", "score", "moved_to"]
+    assert list(rows[0]) == ["folder", "predicted", "score", "moved_to", "kind", "urgent"]
+    assert {"person", "promotion", "receipt"} <= {row["kind"] for row in rows}
     assert [row["folder"] for row in rows] == [folder for folder, *_ in MESSAGES]
     assert reported["moved"] == sum(bool(row["moved_to"]) for row in rows) > 0
     assert reported["accuracy"] == sum(row["predicted"] == row["folder"] for row in rows) / 400 > 0.9

@@ -63,9 +63,9 @@ def test_folder_names_stay_text_in_a_spreadsheet_and_a_terminal():
     write_decisions(outcomes, file)
 
     assert list(csv.reader(io.StringIO(file.getvalue()))) == [
-        ["folder", "predicted", "score", "moved_to"],
-        ["'=SUM(A1)", 'a,"b" [2J', "-0.5", ""],
-        ["[2J", "Tax", "0", "'@home"],
+        ["folder", "predicted", "score", "moved_to", "kind", "urgent"],
+        ["'=SUM(A1)", 'a,"b" [2J', "-0.5", "", "", ""],
+        ["[2J", "Tax", "0", "'@home", "", ""],
     ]
     assert "\x1b" not in "".join(report.folder_lines(measure(outcomes)))
 

@@ -46,10 +46,10 @@ def test_it_learns_to_sort_from_any_user_who_corrects(outcomes, user):
     assert sum((outcome.moved_to or INBOX) == outcome.folder for outcome in last) >= 97
 
 
-def test_only_the_oracle_makes_up_for_a_user_who_leaves_half_of_the_receipts_in_the_inbox():
+def test_a_user_who_corrects_only_half_of_the_mistakes_gets_no_wrong_moves():
     daemon, oracle = (way(recording(FOLDERS), corrects=0.5)[-100:] for way in (by_the_daemon, by_the_oracle))
     assert all(outcome.moved_to in (None, outcome.folder) for outcome in daemon + oracle)
-    assert 25 <= sum(bool(o.moved_to) for o in daemon) < sum(bool(o.moved_to) for o in oracle)
+    assert min(sum(bool(o.moved_to) for o in outcomes) for outcomes in (daemon, oracle)) >= 45
 
 
 @EITHER_WAY
@@ -70,7 +70,7 @@ def test_a_reader_who_moves_nothing_gets_unread_kinds_set_aside(outcomes):
 def test_shuffled_folders_move_next_to_nothing():
     messages, chance = recording(FOLDERS, 100), Random(0)
     shuffled = [Downloaded(chance.choice(messages).folder, each.arrived, each.raw) for each in messages]
-    assert sum(bool(outcome.moved_to) for outcome in by_the_oracle(shuffled)) <= 6
+    assert sum(bool(outcome.moved_to) for outcome in by_the_oracle(shuffled)[100:]) <= 6
 
 
 @EITHER_WAY

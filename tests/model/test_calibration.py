@@ -62,9 +62,9 @@ def test_moves_that_nobody_checked_never_lower_a_threshold():
 def test_a_threshold_holds_while_its_moves_go_unchallenged_and_rises_when_they_are_undone():
     current = Thresholds(later=0.3, filing=0.3)
     quiet = [outcome(0.6, False, Evidence.UNCHALLENGED), filing(0.6, True, Evidence.UNCHALLENGED)] * 300
-    assert calibrate([outcome(-1, True)] * 300 + quiet, SETTINGS, current)[::2] == (0.3, 0.3)
+    assert calibrate([outcome(-1, True)] * 300 + quiet, SETTINGS, current)[:3:2] == (0.3, 0.3)
     undone = [outcome(0.7, True, Evidence.REVERSAL), filing(0.7, False, Evidence.REVERSAL)] * 40
-    assert min(calibrate(quiet + undone, SETTINGS, current)[::2]) >= 0.7
+    assert min(calibrate(quiet + undone, SETTINGS, current)[:3:2]) >= 0.7
 
 
 @pytest.mark.parametrize(("evidence", "moves"), [(Evidence.KEPT, True), (Evidence.EXPLICIT, False)])

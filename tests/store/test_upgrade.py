@@ -4,10 +4,13 @@ It had set four offers aside. The user rescued two and then deleted one of those
 notification to Later, and accepted the suggestion of one newsletter.
 """
 
+import email.policy
 import json
+import re
 import shutil
 import subprocess
 import tarfile
+import tomllib
 from contextlib import closing
 from pathlib import Path
 
@@ -16,6 +19,7 @@ import pytest
 from mailimmune.config.paths import database_path, make_private_dir, state_dir
 from mailimmune.demo.dovecot import Dovecot
 from mailimmune.demo.letters import senders
+from mailimmune.durations import DAY
 from mailimmune.model import model
 from mailimmune.policy.lessons import Evidence
 from tests.support.scene import Scene
@@ -65,6 +69,7 @@ def test_an_upgrade_keeps_corrections_pins_and_suggestions_and_goes_on_sorting(r
     expected = {
         again(mail["rescued"]): "INBOX",
         again(mail["rescued and deleted"]): "INBOX",
+        again(mail["set aside"]): "Later",
         again(mail["dragged"]): "Later",
         again(scene.letters.write("newsletters", sender=senders("newsletters")[0])): "Later",
         again(scene.letters.write("receipts")): "Receipts",
@@ -84,3 +89,17 @@ def test_lessons_are_taught_again_in_the_genes_of_a_new_version(scene, monkeypat
     scene.sync()
     assert json.loads(scene.cli("inspect", "--gene", "new-@", "--json"))["library"]
     scene.set_aside()
+
+
+def test_the_first_digest_says_what_is_new_and_how_to_switch_it_off(released, time_passes):
+    released.configure(digest={"enabled": True})
+    for _ in range(2):
+        time_passes(DAY)
+        released.sync()
+        released.arrives("promotions", senders("promotions")[3])
+    texts = [
+        email.message_from_bytes(raw, policy=email.policy.default) for raw in released.user.holds("INBOX")
+    ]
+    [news] = [text for each in texts if "[kinds]" in (text := each.get_body(["plain", "html"]).get_content())]
+    released.configure(**tomllib.loads(re.search(r"\[kinds](\s+\w+ = \S+)+", news)[0]))
+    released.sync()

@@ -35,12 +35,15 @@ def test_a_reply_in_the_users_own_thread_stays(scene):
     assert "your own threads" in stays_because(scene, reply)
 
 
-def test_a_correspondent_is_safe_until_the_user_sets_their_mail_aside(scene):
+def test_only_an_instruction_hides_a_correspondent(scene):
     wrote(scene, SHOP)
     offer = scene.arrives("promotions", SHOP)
     assert "written to" in stays_because(scene, offer)
+    model = scene.model()
     scene.user.move("INBOX", "Later", offer)
-    scene.sync()
+    assert "written to" in stays_because(scene, scene.arrives("promotions", SHOP))
+    assert scene.model() == model
+    scene.cli("aside", SHOP)
     another = scene.arrives("promotions", SHOP)
     scene.sync()
     assert scene.user.where(another) == ["Later"]
@@ -68,7 +71,7 @@ def test_claiming_to_be_the_user_earns_nothing(scene):
     ("subject", "kind"),
     [
         ("482913 is your verification code", "sign-in code"),
-        ("Reset your password", "password reset"),
+        ("Reset your password", "your sign-in"),
         ("Invitation: Planning @ Tue 10:00", "invitation"),
     ],
 )

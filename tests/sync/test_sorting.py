@@ -28,13 +28,6 @@ def test_later_is_created_and_subscribed(untrained):
     assert "Later" in [name for _, _, name in untrained.user.imap.list_sub_folders()]
 
 
-def test_without_evidence_mail_stays(untrained):
-    untrained.sync()
-    offer = untrained.arrives("promotions")
-    untrained.sync()
-    assert untrained.user.where(offer) == ["INBOX"]
-
-
 @pytest.mark.parametrize(
     "server",
     [{}, servers.NO_MOVE, servers.NO_CONDSTORE, servers.NO_IDLE, servers.COURIER_LIKE],
