@@ -14,6 +14,8 @@ from mailimmune.errors import MailimmuneError
 
 # Each part is a function that takes the Bench.
 PARTS = {
+    "life": "benchmarks.life.run:run",
+    "kinds": "benchmarks.accuracy.kinds:run",
     "default": "benchmarks.accuracy.parts:default",
     "ablation": "benchmarks.accuracy.parts:ablation",
     "peers": "benchmarks.accuracy.parts:peers",

@@ -61,7 +61,7 @@ def suggest(name: str, numbers: tuple[int, ...], accept_all: bool, as_json: bool
     if as_json:
         echo_json([{**asdict(each), "accepted": each in chosen} for each in proposed])
     elif not proposed:
-        click.echo("No suggestions. `mailimmune senders` shows what is set aside already.")
+        click.echo("No suggestions. `mailimmune senders` shows what is set aside already."
     elif chosen:
         click.echo("From now on this mail is set aside:")
         echo_proposals(chosen)

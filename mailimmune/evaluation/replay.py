@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from random import Random
 
@@ -12,7 +13,7 @@ from mailimmune.evaluation.simulation import Letter, Simulation, simulation
 from mailimmune.evaluation.user import MAIL_A_DAY, Reaction, Recorded, User
 from mailimmune.immune.settings import EngineSettings
 from mailimmune.policy.flags import Flags
-from mailimmune.policy.lessons import Assessment
+from mailimmune.policy.lessons import LATER, Assessment
 from mailimmune.sync.fetch import parse_all
 
 
@@ -47,7 +48,10 @@ def replay(
             mailbox.deliver(letter, mailbox.now)
             mailbox.sync()
             assessment, moved_to = _what_became_of(letter, mailbox)
-            yield outcome_of(message.folder, assessment, moved_to, folders)
+            outcome = outcome_of(message.folder, assessment, moved_to, folders)
+            # The cells' score knows nothing of a drag or of reading, on which most moves rest.
+            score = max(outcome.score, 0) + 1 if moved_to == LATER else outcome.score
+            yield replace(outcome, predicted=moved_to or outcome.predicted, score=score)
             waiting.append((letter, user.reaction(message.folder, moved_to, chance)))
             if len(waiting) > user.delay:
                 _react(mailbox, *waiting.popleft())

@@ -116,11 +116,8 @@ def decide(facts: Facts, policy: Policy) -> Decision:
         return Decision(None, safeguard, Ground.SAFEGUARD)
     if safeguard and (decision.destination or decision.ground is Ground.KIND):
         return Decision(decision.destination, safeguard, Ground.SAFEGUARD, decision.destination is not None)
-    may_be_urgent = (
-        _is_doubtful(facts)
-        and decision.ground is not Ground.RULE
-        and not policy.sets_aside(decision.destination)
-    )
+    is_filed = decision.destination is not None and not policy.sets_aside(decision.destination)
+    may_be_urgent = is_filed and _is_doubtful(facts) and decision.ground is not Ground.RULE
     return replace(decision, when_read=may_be_urgent or decision.destination in policy.file_when_read)
 
 

@@ -100,7 +100,8 @@ class Habits:
             return [sum(fates.get((kind, fate), 0) for kind in kinds) for fate in _READING]
 
         unwanted = _shares(counts(*UNWANTED_KINDS), _USUAL_UNWANTED)
-        wanted = _shares(counts(Kind.PERSON, Kind.RECEIPT, Kind.CALENDAR), _USUAL_WANTED)
+        # Some never open a receipt, and the first share is that of mail that is read.
+        wanted = max(_shares(counts(Kind.PERSON, *more), _USUAL_WANTED) for more in ((), (Kind.RECEIPT,)))
         read = max(wanted[0] * _DILIGENCE, unwanted[0])
         # Wanted mass mail that goes unread is treated as other mass mail is.
         unread = log((1 - unwanted[0]) / (1 - read))

@@ -54,7 +54,7 @@ def test_a_user_who_corrects_only_half_of_the_mistakes_gets_no_wrong_moves():
 
 @EITHER_WAY
 def test_a_message_is_decided_before_any_lesson_that_is_still_to_come(outcomes):
-    scores = [outcome.score for outcome in outcomes(recording({"newsletters": LATER}, 6), delay=3)]
+    scores = [outcome.score for outcome in outcomes(recording({"work": LATER}, 6), delay=3)]
     assert scores[:4] == [0] * 4
     assert scores[4] > 0
 

@@ -22,7 +22,7 @@ from mailimmune.demo.letters import senders
 from mailimmune.durations import DAY
 from mailimmune.model import model
 from mailimmune.policy.lessons import Evidence
-from tests.support.scene import Scene
+from tests.support.scene import Scene, letter
 
 WRITTEN_AT = 1_799_074_641
 
@@ -102,4 +102,8 @@ def test_the_first_digest_says_what_is_new_and_how_to_switch_it_off(released, ti
     ]
     [news] = [text for each in texts if "[kinds]" in (text := each.get_body(["plain", "html"]).get_content())]
     released.configure(**tomllib.loads(re.search(r"\[kinds](\s+\w+ = \S+)+", news)[0]))
+    offer = released.user.deliver(
+        letter("Sale: 40% off", "Shop now.", "deals@new.example", Precedence="bulk")
+    )
     released.sync()
+    assert "your config keeps" in released.why(offer)["reason"]

@@ -133,7 +133,7 @@ def test_a_topic_added_later_is_learned_from_its_folder(untrained):
     untrained.sync()
     untrained.configure(folders={"topics": ["Receipts", "Travel"]})
     untrained.sync()
-    booking = untrained.arrives("travel")
+    booking = untrained.arrives("travel", flags=[SEEN])  # it may be urgent
     untrained.sync()
     assert untrained.user.where(booking) == ["Travel"]
 

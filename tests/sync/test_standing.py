@@ -155,7 +155,8 @@ def test_keep_and_aside_hold_until_a_drag(empty):
     sort(empty, offer(), news())
     assert "hello@fern.example" in empty.cli("keep", "fern")
     empty.cli("aside", "News <NEWS@ledger.example>")
-    assert sort(empty, offer(), last := news()) == ["INBOX", "Later"]
+    last = news()
+    assert sort(empty, offer(), last) == ["INBOX", "Later"]
     empty.user.move("Later", "INBOX", last)
     assert sort(empty, news()) == ["INBOX"]
     assert "several senders" in empty.cli("keep", "example", expect=1)
