@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from hashlib import blake2b
 from itertools import chain, islice
 
 from mailimmune.antigen import form
@@ -75,7 +76,11 @@ def express(mail: Mail, lexicon: Lexicon, kind: str = "") -> Antigen:
     fields = (
         _named("subject", map(stem, subject)),
         _named(
-            "thread", (envelope.message_id or envelope.fingerprint, " ".join(subject), *envelope.references)
+            "thread",
+            map(
+                _hashed,
+                (envelope.message_id or envelope.fingerprint, " ".join(subject), *envelope.references),
+            ),
         ),
         _named("from", (sender, "@" + sender.rpartition("@")[2], *words(name))),
         _named("with", (sender, *envelope.recipients)),
@@ -123,6 +128,11 @@ def readable(genes: Iterable[str], mail: Mail, lexicon: Lexicon) -> list[str]:
 
 def _named(field: str, values: Iterable[str]) -> list[str]:
     return [f"{field}:{value[:_LONGEST_NAME]}" for value in values if value]
+
+
+def _hashed(text: str) -> str:
+    """A whole subject is only ever compared, and as a gene it would outlive its retention."""
+    return text and blake2b(text[:_LONGEST_NAME].encode(errors="replace"), digest_size=8).hexdigest()
 
 
 def _title(mail: Mail) -> str:

@@ -1,7 +1,9 @@
 """Commands and their output, one module per group."""
 
 import gc
+import io
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -31,6 +33,14 @@ SECTIONS = {
 _MODULES = {command: module for section in SECTIONS.values() for command, module in section.items()}
 
 
+def _speak_unicode() -> None:
+    """Cron and minimal services have an ASCII locale, in which no accented path or subject can be spelt."""
+    if sys.getfilesystemencoding() == "ascii":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+
+
 class _Root(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
@@ -46,6 +56,11 @@ class _Root(click.Group):
             commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(heading):
                 formatter.write_dl([(f"{n:<8}", c.get_short_help_str(66)) for n, c in commands.items() if c])
+
+    def main(self, args: Any = None, *others: Any, **options: Any) -> Any:
+        if args is None:
+            _speak_unicode()
+        return super().main(args, *others, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         if os.environ.get("NO_COLOR"):

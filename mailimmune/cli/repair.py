@@ -33,19 +33,21 @@ _SHOWN = 20
 @click.option(
     "--since", type=duration, metavar="TIME", help="All that was moved in the last 30m, 1h, 2d and so on."
 )
+@click.option("--sweep", is_flag=True, help="What the last sweep moved.")
 @click.option("--all", "everything", is_flag=True, help="All that is still where mailimmune put it.")
 @click.option("--dry-run", "--preview", "dry_run", is_flag=True, help="List the messages, and move none.")
-def undo(words: tuple[str, ...], since: float | None, everything: bool, dry_run: bool) -> None:
+def undo(words: tuple[str, ...], since: float | None, sweep: bool, everything: bool, dry_run: bool) -> None:
     """Move mail back to the inbox, where it then stays.
 
     QUERY names one message, as for `why`. Undoing teaches nothing; dragging a message back does.
     """
     from mailimmune.reports.wording import subject_of
+    from mailimmune.store.controls import Fact
     from mailimmune.store.database import visit_store
 
     name, query = split_name(words)
-    if [query is not None, since is not None, everything].count(True) != 1:
-        raise click.UsageError("Say what to undo: one of QUERY, --since and --all.")
+    if [query is not None, since is not None, sweep, everything].count(True) != 1:
+        raise click.UsageError("Say what to undo: one of QUERY, --since, --sweep and --all.")
     with visit_store(database_path(name)) as store:
         unfinished = store.journal.pending()
     if unfinished and not dry_run:
@@ -53,6 +55,9 @@ def undo(words: tuple[str, ...], since: float | None, everything: bool, dry_run:
     with visit_store(database_path(name)) as store:
         if query is None:
             messages = store.messages.moved(0 if since is None else time.time() - since)
+            if sweep:
+                swept = set(store.facts[Fact.SWEPT] or ())
+                messages = [message for message in messages if message.id in swept]
         elif message := store.messages.find(query, moved=True):
             messages = [message]
         else:
@@ -79,16 +84,25 @@ def undo(words: tuple[str, ...], since: float | None, everything: bool, dry_run:
 @click.option("--sender", metavar="ADDRESS", help="Forget this sender's messages.")
 @click.option("--topic", metavar="FOLDER", help="Forget what was learned about this topic.")
 def forget(name: str, sender: str | None, topic: str | None) -> None:
-    """Remove a sender's or a topic's lessons. No mail is touched."""
+    """Remove a sender's or a topic's lessons. No mail is touched.
+
+    A sender's address, name, subjects and own words leave the state, and its safety copies are deleted.
+    """
     from mailimmune.mail.addresses import canonical_address
+    from mailimmune.store.copies import remove_copies
+    from mailimmune.store.database import visit_store
 
     if bool(sender) == bool(topic):
         raise click.UsageError("Give either --sender or --topic.")
     if sender:
         count = ask(name, "forget_sender", address=canonical_address(sender))
+        # Only now has the request itself, which names the address, been removed.
+        with visit_store(database_path(name), writable=True) as store:
+            store.scrub()
+        remove_copies(database_path(name))
     else:
-        count = ask(name, "forget_topic", topic=topic)
-    if not count:
+        count = ask(name, "forget_topic", topic=topic) or None
+    if count is None:
         raise MailimmuneError(
             f"Nothing had been learned about {sender or topic!r}.", "Give the whole address or folder name."
         )

@@ -42,7 +42,7 @@ def resume(name: str) -> None:
 def suggest(name: str, numbers: tuple[int, ...], accept_all: bool, as_json: bool) -> None:
     """Propose more mail to set aside, from what you leave unread.
 
-    Clear cases need no command; these are the doubtful ones. Accepting one moves no old mail; `sweep` does that.
+    Clear cases need no command, and are left out. Accepting one moves no old mail; `sweep` does that.
     """
     from mailimmune.operations.senders import stored_proposals
 
@@ -61,7 +61,7 @@ def suggest(name: str, numbers: tuple[int, ...], accept_all: bool, as_json: bool
     if as_json:
         echo_json([{**asdict(each), "accepted": each in chosen} for each in proposed])
     elif not proposed:
-        click.echo("No suggestions. `mailimmune senders` shows what is set aside already."
+        click.echo("No suggestions. `mailimmune senders` shows what is set aside already.")
     elif chosen:
         click.echo("From now on this mail is set aside:")
         echo_proposals(chosen)

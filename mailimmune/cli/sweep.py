@@ -24,7 +24,7 @@ _SHOWN = 10
 def sweep(name: str, limit: int, dry_run: bool, yes: bool) -> None:
     """Sort the inbox backlog, after a preview and a confirmation.
 
-    Safeguards apply, and mail that you put back in the inbox stays. `undo` reverses a sweep.
+    Safeguards apply, and mail that you put back in the inbox stays. `undo --sweep` reverses it.
     """
     from mailimmune.config.load import load_config
     from mailimmune.operations.backlog import plan_sweep
@@ -48,4 +48,4 @@ def sweep(name: str, limit: int, dry_run: bool, yes: bool) -> None:
     if not yes:
         raise MailimmuneError("Nothing was changed.", "Answer y, or add --yes, to go ahead.")
     moved = ask(name, "sweep", verdicts=[asdict(verdict) for verdict, _ in moves])
-    click.echo(f"Moved {plural(moved, 'message')}. To take that back: mailimmune undo {name} --since 10m")
+    click.echo(f"Moved {plural(moved, 'message')}. To take that back: mailimmune undo {name} --sweep")

@@ -1,6 +1,7 @@
 """The one door to learning, for the daemon and for replay alike."""
 
 import json
+import sys
 from collections.abc import Iterable, Sequence
 from pkgutil import resolve_name
 
@@ -12,7 +13,7 @@ from mailimmune.mail.message import Envelope, Mail
 from mailimmune.model.calibration import Thresholds, calibrate
 from mailimmune.model.ledger import Entry, Ledger
 from mailimmune.model.suggestions import STRANGERS, describe, named_kinds, suggest
-from mailimmune.policy.lessons import INBOX, LATER, Assessment, Evidence, Lesson, Suggestion
+from mailimmune.policy.lessons import INBOX, LATER, Assessment, Evidence, Lesson, Suggestion, escaped
 from mailimmune.policy.standing import UNWANTED_KINDS
 
 # Raise it when genes, cells or scores change their meaning. Stored lessons are then taught again.
@@ -58,7 +59,7 @@ class Model:
     ) -> None:
         saved = saved or State()
         self._settings = settings
-        self._topics = list(topics)
+        self.set_topics(topics)
         self._engine = build_engine(settings, lexicon, saved)
         self._ledger = Ledger(saved.outcomes)
         self._thresholds = Thresholds(*json.loads(saved.scalars.get("thresholds", "[]")))
@@ -79,7 +80,8 @@ class Model:
         self._version = VERSION
 
     def set_topics(self, topics: Sequence[str]) -> None:
-        self._topics = list(topics)
+        self._folders = {escaped(topic): topic for topic in topics}
+        self._topics = list(self._folders)
 
     def assess(self, mail: Mail) -> Assessment:
         response, thresholds = self._engine.respond(mail, self._topics), self._thresholds
@@ -94,7 +96,7 @@ class Model:
         return Assessment(
             later_score=max(response.later, habit) if kind else response.later,
             set_aside=set_aside,
-            topic=response.topic,
+            topic=self._folders.get(response.topic or "", response.topic),
             topic_score=response.topic_score,
             file=sure_of_topic and response.topic in self._topics,
             precedent=precedent,
@@ -125,23 +127,32 @@ class Model:
         self._ledger.remove(origin)
 
     def forget_topic(self, topic: str) -> None:
+        topic = escaped(topic)
         self._engine.forget_topic(topic)
         for origin, entry in list(self._ledger.entries.items()):
             if topic in (entry.topic, entry.guess):
                 self._ledger.remove(origin)
         self.calibrate()
 
-    def forget_sender(self, address: str) -> None:
-        """Drop all that names this address. The caller withdraws the lessons of its older mail."""
+    def forget_sender(self, address: str, lists: Iterable[str] = ()) -> set[str]:
+        """Drop all that names this address, and all that no other mail needs. Returns such suggestions' keys.
+
+        The caller has withdrawn the lessons of its older mail.
+        """
+        keys = {key for list_id in ("", *lists) for key in named_kinds(address, list_id)}
         for origin, entry in list(self._ledger.entries.items()):
             if entry.sender == address:
+                keys.update(named_kinds(address, entry.list_id))
                 self.withdraw(origin)
+        keys.difference_update(*(named_kinds(e.sender, e.list_id) for e in self._ledger.entries.values()))
         self._engine.forget_sender(address)
-        self._accepted.discard(named_kinds(address, "")[-1])
+        self._engine.drop_unused_genes(sys.maxsize)
+        self._accepted -= keys
+        return keys
 
     def explain(self, mail: Mail, set_aside: bool, assessment: Assessment) -> Explanation:
         """What spoke for setting it aside, or else for its topic."""
-        return self._engine.explain(mail, LATER if set_aside else assessment.topic or INBOX)
+        return self._engine.explain(mail, LATER if set_aside else escaped(assessment.topic or INBOX))
 
     def age(self) -> None:
         self._engine.age()
@@ -177,7 +188,7 @@ class Model:
         by_hand = lesson.evidence in (Evidence.DRAG, Evidence.REVERSAL) and lesson.weight >= 1
         return Stimulus(
             wanted=None if ignored and not self._accepted_kind(envelope) else lesson.wanted,
-            topic=lesson.topic,
+            topic=lesson.topic and escaped(lesson.topic),
             strength=STRENGTHS[lesson.evidence] * lesson.weight,
             insistent=by_hand,
             lasting=by_hand and lesson.evidence is Evidence.REVERSAL,
@@ -190,10 +201,10 @@ class Model:
             evidence=lesson.evidence.value,
             weight=lesson.weight,
             wanted=lesson.wanted,
-            topic=lesson.topic,
+            topic=lesson.topic and escaped(lesson.topic),
             taught_score=first.taught_score,
             habit_score=first.habit_score,
-            guess=first.topic,
+            guess=first.topic and escaped(first.topic),
             topic_score=first.topic_score,
             precedent=first.precedent,
             sender=envelope.sender,

@@ -7,6 +7,7 @@ from typing import Any
 
 from mailimmune.errors import MailimmuneError
 from mailimmune.imap.mailbox import CANNOT_MOVE
+from mailimmune.immune.innate.kinds import Kind
 from mailimmune.mail.message import Envelope
 from mailimmune.operations.senders import find_sender
 from mailimmune.policy.decision import Rule
@@ -58,20 +59,25 @@ def _instructions_but(store: Store, value: str) -> list[dict[str, Any]]:
     return [fields for fields in store.facts[Fact.INSTRUCTIONS] or () if fields["value"] != value]
 
 
-def forget_sender(learner: Learner, address: str) -> int:
-    store = learner.store
-    messages = store.messages.sent_by(address)
+def forget_sender(learner: Learner, address: str) -> int | None:
+    """Returns how many lessons there were, or None if the address was unknown."""
+    store, facts = learner.store, learner.store.facts
+    messages, others = store.messages.sent_by(address), _instructions_but(store, address)
     lessons = sum(message.lesson is not None for message in messages)
+    was_known = bool(messages) or len(others) < len(facts[Fact.INSTRUCTIONS] or ())
+    streams = {message.stream for message in messages if message.stream and message.kind is not Kind.LIST}
     with learner.learning():
         learner.withdraw(messages)
-        learner.model.forget_sender(address)
+        keys = learner.model.forget_sender(address, {message.list_id for message in messages})
+        for fact in (Fact.ACCEPTED, Fact.SUGGESTED):
+            facts[fact] = [key for key in facts[fact] or () if key not in keys]
+        facts[Fact.INSTRUCTIONS] = others
         for message in messages:
-            # Nameless mail raises no weak lessons, so these do not come back by themselves.
-            message.forget_name()
-            message.corrected_at = message.stream = message.family = None
+            message.forget()
         store.messages.save(messages)
+        store.messages.discount(streams=streams)
         store.verdicts.remove(message.id for message in messages)
-    return lessons
+    return lessons if was_known else None
 
 
 def forget_topic(learner: Learner, topic: str) -> int:
@@ -82,7 +88,7 @@ def forget_topic(learner: Learner, topic: str) -> int:
         for message in messages:
             message.lesson = message.lesson and replace(message.lesson, topic=None)
         learner.store.messages.save(messages)
-        learner.store.messages.discount(topic)
+        learner.store.messages.discount(home=topic)
     return len(messages)
 
 
@@ -115,6 +121,7 @@ def sweep(sync: Sync, verdicts: list[dict[str, Any]]) -> int:
         messages[key].name(mail.envelope, time.time())
     with store.transaction():
         store.messages.save(messages.values())
+        store.facts[Fact.SWEPT] = list(messages)
     sync.carry_out_earlier(confirmed)
     return sum(verdict.outcome is Outcome.MOVED for verdict in store.verdicts.of(messages).values())
 

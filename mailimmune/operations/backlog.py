@@ -16,7 +16,7 @@ from mailimmune.imap.client import connect
 from mailimmune.model.model import Model
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.layout import Layout, Role
-from mailimmune.policy.lessons import INBOX, LATER, Evidence
+from mailimmune.policy.lessons import INBOX, LATER, Evidence, escaped
 from mailimmune.reports.digest import Proposal
 from mailimmune.store.database import scratch_store
 from mailimmune.store.records import Message, Outcome, Verdict
@@ -115,7 +115,13 @@ def first_look(config: Config, limit: int, progress: history.Progress, *, sugges
             raws = dict(fetch_bytes(sync.mailbox, store.placements.homes(batch)))
             for message in batch:
                 role = layout.role(message.home)
-                folder = LATER if role is Role.LATER else str(message.home) if role is Role.TOPIC else INBOX
+                folder = (
+                    LATER
+                    if role is Role.LATER
+                    else escaped(str(message.home))
+                    if role is Role.TOPIC
+                    else INBOX
+                )
                 if role is not Role.TRASH and message.id in raws:
                     sample.append(Downloaded(folder, message.arrived, raws[message.id]))
             if suggest:

@@ -7,6 +7,11 @@ from mailimmune.immune.engine import INBOX as INBOX
 from mailimmune.immune.engine import LATER as LATER
 
 
+def escaped(topic: str) -> str:
+    """To the engines, LATER is wherever mail is set aside. A topic of that name gets a "/", as no folder has."""
+    return f"{topic}/" if topic == LATER else topic
+
+
 class Evidence(StrEnum):
     REVERSAL = "reversal"  # the user undid one of our moves
     DRAG = "drag"  # the user moved it there

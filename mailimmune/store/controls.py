@@ -26,6 +26,7 @@ class Fact(StrEnum):
     ANNOUNCED = "announced"  # the troubles that the user has been told of
     BRAKE_RELEASED_AT = "brake released at"
     DIGEST_AT = "digest at"
+    SWEPT = "swept"  # the messages of the last sweep
     SUGGESTED = "suggested"  # in a digest
     ACCEPTED = "accepted suggestions"
 

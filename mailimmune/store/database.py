@@ -31,9 +31,9 @@ class TooNewError(StateError):
 
 
 class Store:
-    def __init__(self, connection: Connection, path: Path) -> None:
+    def __init__(self, connection: Connection, path: Path, on_disk: bool = True) -> None:
         self._connection = connection
-        self._path = path
+        self.path, self.on_disk = path, on_disk
         self._durable: bool | None = None
         self.folders = Folders(connection, records.Folder)
         self.messages = Messages(connection, records.Message)
@@ -65,7 +65,12 @@ class Store:
     def check(self) -> None:
         finding = self._connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
         if finding != "ok":
-            raise _damaged(self._path, "its pages do not add up")
+            raise _damaged(self.path, "its pages do not add up")
+
+    def scrub(self) -> None:
+        """Leave no trace of what was deleted, in the file's spare room or in its write-ahead log."""
+        self._connection.exec_driver_sql("VACUUM")
+        self._connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def copy_to(self, target: Path) -> None:
         """A consistent copy, also while the daemon is writing."""
@@ -136,7 +141,7 @@ def scratch_store(path: Path | None = None) -> Iterator[Store]:
         with _translated(path), closing(_open_file(path, "ro")) as original:
             original.backup(memory)
     with _connected(label, memory) as connection:
-        store = Store(connection, label)
+        store = Store(connection, label, on_disk=False)
         if stored_version(connection, label) != SCHEMA_VERSION:
             with store.transaction():
                 upgrade(connection)

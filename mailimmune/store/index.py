@@ -192,12 +192,15 @@ class Messages(Rows[Message]):
                 return found[0]
         return None
 
-    def discount(self, home: str) -> None:
-        self._connection.execute(update(messages).where(messages.c.home == home).values(discounted=True))
+    def discount(self, *, home: str | None = None, streams: Collection[int] = ()) -> None:
+        chosen = messages.c.home == home if home else messages.c.stream.in_(streams)
+        self._connection.execute(update(messages).where(chosen).values(discounted=True))
 
-    def forget_names(self, before: float) -> None:
+    def forget_names(self, before: float) -> int:
         nameless = {"named_at": None, "message_id": "", "sender": "", "subject": "", "list_id": ""}
-        self._connection.execute(update(messages).where(messages.c.named_at < before).values(nameless))
+        return self._connection.execute(
+            update(messages).where(messages.c.named_at < before).values(nameless)
+        ).rowcount
 
     def remove_vanished(self, before: float) -> None:
         """Drop old mail that has left the server and that nothing refers to."""

@@ -150,12 +150,13 @@ class Message:
     def mark_followed(self) -> None:
         self.changed = False
 
-    def forget_name(self) -> None:
-        self.named_at = self.sender_key = None
+    def forget(self) -> None:
+        """Nameless mail raises no weak lessons, so none comes back by itself."""
+        self.named_at = self.sender_key = self.corrected_at = self.stream = self.family = None
         self.message_id = self.sender = self.subject = self.list_id = ""
 
     def name(self, envelope: Envelope, now: float) -> None:
-        self.named_at = now
+        self.named_at = self.named_at or now
         self.sender_key = key_of(envelope.sender)
         self.message_id = envelope.message_id[:_LONGEST_TEXT]
         self.sender = envelope.sender[:_LONGEST_TEXT]

@@ -83,7 +83,7 @@ def teach_batch(learner: Learner, batch: Sequence[Message], mail: Mapping[int, M
         for message in batch:
             message.sample_rank = None
             if message.lesson and message.id in taught:
-                learner.teach(message, mail[message.id], message.lesson, message.named_at or now)
+                learner.teach(message, mail[message.id], message.lesson, now)
             elif message.lesson and message.lesson.evidence is Evidence.HISTORY:
                 learner.withdraw([message])
         learner.store.messages.save(batch)

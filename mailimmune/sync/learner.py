@@ -47,10 +47,14 @@ class Learner:
     def teach(
         self, message: Message, mail: Mail, lesson: Lesson, now: float, first: Assessment | None = None
     ) -> None:
-        self.model.teach(message.id, mail, lesson, first)
         message.lesson = lesson
         message.name(mail.envelope, now)
-        message.classify(mail.envelope, nature_of(mail))
+        try:
+            message.classify(mail.envelope, nature_of(mail))
+            self.model.teach(message.id, mail, lesson, first)
+        except Exception:
+            log.exception("A message could not be learned from. Its lesson is noted, and raises no cell.")
+            self.model.withdraw(message.id)
 
     def withdraw(self, messages: Iterable[Message]) -> None:
         for message in messages:

@@ -1,5 +1,7 @@
 """Each message's kind and stream, and plain names for the work that it is owed."""
 
+from hashlib import blake2b
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -41,6 +43,16 @@ def upgrade() -> None:
     op.execute("DELETE FROM relations WHERE relation IN ('aside', 'rescued')")  # the messages' lessons say it
     op.execute("UPDATE folders SET indexed_from = uidnext")  # reading the headers again gives the streams
     op.execute("INSERT INTO facts SELECT 'upgraded', 'true' WHERE EXISTS (SELECT 1 FROM folders)")
+    _hash_thread_genes()
+
+
+def _hash_thread_genes() -> None:
+    connection = op.get_bind()
+    genes = connection.exec_driver_sql(
+        "SELECT id, substr(name, 8) FROM genes WHERE name GLOB 'thread:*'"
+    ).all()
+    if hashed := [(blake2b(text.encode(), digest_size=8).hexdigest(), gene) for gene, text in genes]:
+        connection.exec_driver_sql("UPDATE genes SET name = 'thread:' || ? WHERE id = ?", hashed)
 
 
 def _index(name: str, columns: list[str], condition: str) -> None:
