@@ -8,7 +8,7 @@ from mailimmune.immune.engine import LATER as LATER
 
 
 def escaped(topic: str) -> str:
-    """To the engines, LATER is wherever mail is set aside. A topic of that name gets a "/", as no folder has."""
+    """To the engines, LATER is where mail is set aside. A topic of that name ends in "/", as no folder does."""
     return f"{topic}/" if topic == LATER else topic
 
 

@@ -11,7 +11,8 @@ _KEPT = 2 * WEEK
 
 # In words that every version of the schema understands. Release 0.1.0 kept whole subjects as genes.
 _EXPIRY = (
-    "UPDATE messages SET named_at = NULL, message_id = '', sender = '', subject = '' WHERE named_at < :horizon",
+    "UPDATE messages SET named_at = NULL, message_id = '', sender = '', subject = ''"
+    " WHERE named_at < :horizon",
     "DELETE FROM verdicts WHERE time < :horizon",
     "UPDATE genes SET name = 'thread:' || id WHERE name GLOB 'thread:*[^0-9a-f]*'",
 )
