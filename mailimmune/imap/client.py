@@ -16,7 +16,7 @@ from mailimmune.batches import batched, grouped
 from mailimmune.config.schema import Config
 from mailimmune.imap.connection import close_client, open_client
 from mailimmune.imap.failures import BrokenReplyError, translated
-from mailimmune.imap.fetching import UIDS_PER_COMMAND, Fetch
+from mailimmune.imap.fetching import UIDS_PER_COMMAND, Fetch, Rests
 from mailimmune.imap.mailbox import Abilities, FolderStatus, Listed, RefusedError, TryLaterError
 from mailimmune.imap.names import FolderNames
 from mailimmune.imap.replies import Counts, Items
@@ -55,6 +55,7 @@ class ImapMailbox:
         self._when_selected: Counts = {}
         self._view_is_fresh = False
         self._written: set[str] = set()  # opened for writing from then on, which saves reopening them
+        self.rests = Rests()
         self._watching = False  # the inbox has been selected ever since its last status
         self._quiet = False  # a long wait has just passed with no news, so counts that agree are believed
         try:
@@ -84,13 +85,12 @@ class ImapMailbox:
 
     def status(self, folders: Sequence[str]) -> dict[str, FolderStatus]:
         # RFC 9051 6.3.11: STATUS is not for the selected folder, where some servers give stale counts.
-        counts = self._ask_status([name for name in folders if name not in (INBOX, self._selected)])
-        if self._selected in folders and self._selected:
-            counts = {self._selected: {}, **counts}
+        others = sorted((name for name in folders if name != INBOX), key=lambda name: name != self._selected)
+        counts = self._ask_status([name for name in others if name != self._selected])
         statuses = {}
-        for name in [name for name in counts if name != INBOX]:
+        for name in others:
             with suppress(RefusedError):
-                statuses[name] = self._completed(name, counts[name])
+                statuses[name] = self._completed(name, counts.get(name, {}))
         if INBOX in folders:
             told = {} if self._selected == INBOX else self._ask_status([INBOX]).get(INBOX, {})
             statuses[INBOX] = self._completed(INBOX, told)
@@ -257,8 +257,8 @@ class ImapMailbox:
             status = _status(counts)
             if last and last.uidvalidity != status.uidvalidity:
                 last = None
-            if "UIDNEXT" not in counts:  # NetEase
-                highest = max(self._client.find("UID *"), default=0) if status.messages else 0
+            if "UIDNEXT" not in counts:  # NetEase, and Courier, which also finds nothing for "UID *"
+                highest = max(self._client.find(str(status.messages)), default=0) if status.messages else 0
                 status = replace(status, uidnext=max(highest + 1, last.uidnext if last else 1), guessed=True)
             is_told = status.modseq or (self._quiet and folder == INBOX)  # of any change of flags
             if last and is_told and replace(status, unseen=last.unseen) == last:

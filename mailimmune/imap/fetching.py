@@ -1,10 +1,12 @@
 """Fetch from a server that may refuse: one bad message holds up no other, and an outage costs little."""
 
 import random
-from collections.abc import Callable, Collection, Mapping
+import time
+from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Generic, Protocol, TypeVar
 
 from mailimmune.batches import batched
+from mailimmune.durations import HOUR
 from mailimmune.imap.failures import refusal
 from mailimmune.imap.replies import Items
 
@@ -14,9 +16,26 @@ T = TypeVar("T")
 UIDS_PER_COMMAND = 700
 _SAMPLES = 6  # if this many messages are each refused alone, the rest are not asked for now
 _WITNESSES = 2
+_FIRST_REST, _LONGEST_REST = 1, HOUR
+
+
+class Rests:
+    """A message that was refused is not asked for again at once, and each time its rest is twice as long."""
+
+    def __init__(self) -> None:
+        self._rests: dict[Hashable, tuple[float, float]] = {}  # when it ends, and its length
+
+    def is_resting(self, key: Hashable) -> bool:
+        return key in self._rests and time.monotonic() < self._rests[key][0]
+
+    def begin(self, key: Hashable) -> None:
+        seconds = min(self._rests[key][1] * 2, _LONGEST_REST) if key in self._rests else _FIRST_REST
+        self._rests[key] = (time.monotonic() + seconds, seconds)
 
 
 class Server(Protocol):
+    rests: Rests
+
     def uids(self, folder: str, first: int, last: int) -> list[int]: ...
 
     def fetch_once(self, folder: str, uids: list[int], items: str) -> tuple[Mapping[int, Items], str | None]:
@@ -38,7 +57,8 @@ class Fetch(Generic[T]):
         self._found: dict[int, T] = {}
 
     def of(self, uids: Collection[int]) -> dict[int, T]:
-        for batch in batched(sorted(uids), UIDS_PER_COMMAND):
+        due = (uid for uid in uids if not self._server.rests.is_resting((self._folder, self._items, uid)))
+        for batch in batched(sorted(due), UIDS_PER_COMMAND):
             if words := self._refusal(self._folder, batch):
                 self._persist(batch, words)
         return dict(sorted(self._found.items()))
@@ -50,8 +70,10 @@ class Fetch(Generic[T]):
         # At random, so that bad messages cannot hide the same good ones every time.
         if not self._refuses_each(self._folder, random.sample(owed, min(len(owed), _SAMPLES))):
             self._halve(owed)
-        elif owed and not self._found and self._refuses_others(batch):
+        elif owed and self._refuses_others(owed):
             raise refusal(words, passing=True)
+        for uid in set(owed) - self._found.keys():
+            self._server.rests.begin((self._folder, self._items, uid))
 
     def _halve(self, uids: list[int]) -> None:
         owed = [uid for uid in uids if uid not in self._found]
@@ -62,7 +84,8 @@ class Fetch(Generic[T]):
     def _refuses_others(self, refused: list[int]) -> bool:
         """If the server hands any other message over, it is not down."""
         folder = self._folder
-        others = sorted(set(self._server.oldest_uids(folder, len(refused) + _SAMPLES)) - set(refused))
+        oldest = self._server.oldest_uids(folder, len(refused) + _SAMPLES)
+        others = sorted(set(self._found or oldest) - set(refused))
         if not others and len(refused) <= _WITNESSES:  # a folder of just one or two bad messages
             folder = next((name for name in self._server.filled_folders() if name != folder), folder)
             others = self._server.oldest_uids(folder, _SAMPLES)

@@ -119,6 +119,7 @@ class Courier(Unpacked):
         settings = (self.root / "etc/courier/imapd").read_text()
         self.capabilities = re.search(r'(?m)^IMAP_CAPABILITY="(.*)"', settings)[1]
         self.environment |= {"IMAP_CAPABILITY": self.capabilities, "GAM_CLIENT_ID": self.home.name}
+        self.environment |= {"TCPREMOTEIP": "127.0.0.1", "TCPREMOTEPORT": "0", "PROTOCOL": "IMAP"}
         if watcher := next(self.root.rglob("gam_server"), None):
             self.run(watcher, "--notimeout", self.home.name)
         listener = socketserver.ThreadingTCPServer(("127.0.0.1", 0), lambda client, *_: self.serve(client))
