@@ -249,10 +249,10 @@ class DaemonSettings(Section):
         default=False, description="Learn and report what would be moved, but move nothing."
     )
     scan_seconds: float = Field(
-        default=7,
+        default=55,
         ge=0.1,
         le=120,
-        description="How often to look for your moves, and for new mail without IDLE.",
+        description="How often the folders are looked at. The inbox is watched all the while.",
     )
     read_grace_seconds: float = Field(
         default=60,

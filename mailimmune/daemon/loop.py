@@ -1,6 +1,7 @@
 """The loop: sync, wait, and come back after a failure."""
 
 import logging
+import math
 import random
 import select
 import time
@@ -19,7 +20,7 @@ from mailimmune.daemon.memory import release_memory
 from mailimmune.daemon.monitor import Monitor
 from mailimmune.durations import HOUR, MINUTE, spoken
 from mailimmune.errors import UnreachableError
-from mailimmune.imap.mailbox import Mailbox, RefusedError
+from mailimmune.imap.mailbox import Mailbox, RefusedError, TryLaterError
 from mailimmune.sync.history import Progress
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.round import Job, Sync
@@ -29,11 +30,11 @@ log = logging.getLogger(__name__)
 _FIRST_BACKOFF = 1
 _LONGEST_BACKOFF = 5 * MINUTE
 _STEADY_ROUNDS = 2  # a connection that has synced, waited and synced again starts the back-off afresh
-# News that comes just as IDLE starts can hide in a read buffer, and it is likeliest right after other news.
-_FIRST_WAIT = 0.25
+_SECOND_LOOK = 1  # a client that moves by COPY marks the original a moment later
+_FILING_LOOKS = 7  # seconds between rounds when mail that has been read is about to be filed
 _SHORTEST_ROUND = 0.02  # however much the server chatters
 # The digest's hour is checked rather than scheduled: by then a laptop may be in another time zone.
-_INTERVALS = {Job.FULL_SCAN: 5 * MINUTE, Job.DIGEST: MINUTE, Job.LEARN_HABITS: HOUR, Job.PRUNE: HOUR}
+_INTERVALS = {Job.FULL_SCAN: 15 * MINUTE, Job.DIGEST: MINUTE, Job.LEARN_HABITS: HOUR, Job.PRUNE: HOUR}
 
 AnswerRequests = Callable[[Learner, Sync | None], None]  # with no Sync while the server cannot be reached
 
@@ -73,7 +74,7 @@ class Loop:
                         self._watch(self._sync(mailbox))
                 except (UnreachableError, RefusedError) as error:
                     # On a first start the likely cause is the config, and waiting would not mend it.
-                    if not self.learner.store.folders.by_name():
+                    if not self.learner.store.folders.by_name() and not _will_pass(error):
                         raise
                     backoff = _FIRST_BACKOFF if self._healthy_rounds >= _STEADY_ROUNDS else backoff
                     self._wait_out(error, backoff * random.uniform(1, 1.25))
@@ -90,7 +91,6 @@ class Loop:
             executors={"default": DebugExecutor()},  # runs a job where it falls due, with no pool of threads
             job_defaults={"coalesce": True, "misfire_grace_time": None},
         )
-        scheduler.add_job(self.waker.wake, "interval", seconds=self.config.daemon.scan_seconds)
         for job, seconds in _INTERVALS.items():
             scheduler.add_job(self._due.put, "interval", [job], seconds=seconds)
         scheduler.start()
@@ -101,7 +101,7 @@ class Loop:
 
     def _watch(self, sync: Sync) -> None:
         config, store = self.config, self.learner.store
-        jobs = set(Job)
+        jobs, retry = set(Job), float(_FIRST_BACKOFF)
         while not self._stopping:
             started, newest = time.monotonic(), store.placements.last_id()
             self._round(sync, jobs, config.daemon.read_grace_seconds)
@@ -113,10 +113,19 @@ class Loop:
                 release_memory()
             if not sync.backfill.step(sync.layout):
                 time.sleep(max(0, started + _SHORTEST_ROUND - time.monotonic()))
-                seconds = _FIRST_WAIT if had_news else systemd.longest_wait()
-                sync.mailbox.wait(seconds, self.waker.descriptor)
+                retry = min(retry * 2, _LONGEST_BACKOFF) if sync.is_put_off else _FIRST_BACKOFF
+                soon = _SECOND_LOOK if had_news else retry if sync.is_put_off else math.inf
+                sync.mailbox.wait(min(soon, self._usual_wait()), self.waker.descriptor)
             self.waker.clear()
             jobs = {self._due.get() for _ in range(self._due.qsize())}
+
+    def _usual_wait(self) -> float:
+        settings, waiting = self.config.daemon, self.learner.store.verdicts.waiting_and_read
+        seconds, due = (
+            min(settings.scan_seconds, systemd.longest_wait()),
+            time.time() - settings.read_grace_seconds,
+        )
+        return min(seconds, _FILING_LOOKS) if len(waiting(due + seconds)) > len(waiting(due)) else seconds
 
     def _round(self, sync: Sync, jobs: set[Job], read_grace: float) -> None:
         self.answer_requests(self.learner, sync)
@@ -135,3 +144,8 @@ class Loop:
             select.select([self.waker.descriptor], [], [], min(left, systemd.longest_wait()))
             self.waker.clear()
             self.answer_requests(self.learner, None)
+
+
+def _will_pass(error: UnreachableError | RefusedError) -> bool:
+    """The server itself has said so."""
+    return isinstance(error, TryLaterError) or (isinstance(error, UnreachableError) and error.retry_after > 0)

@@ -30,6 +30,7 @@ from mailimmune.policy.lessons import INBOX
 
 _INDEXED_FIELDS = " ".join(dict.fromkeys(map(str.title, ENVELOPE_FIELDS + HEADER_FIELDS)))
 _FOLDERS_AT_ONCE = 50  # few enough that a command stays short, and neither side's socket buffer fills
+_SHARERS, _YOUNG_MODSEQ = 3, 10  # fewer folders, or hardly used ones, may agree by chance
 _POLL_SECONDS = 15  # without IDLE
 _FLAGS = {
     b"\\seen": Flags.SEEN,
@@ -55,6 +56,7 @@ class ImapMailbox:
         self._when_selected: Counts = {}
         self._view_is_fresh = False
         self._written: set[str] = set()  # opened for writing from then on, which saves reopening them
+        self._modseq_is_shared = False
         self.rests = Rests()
         self._watching = False  # the inbox has been selected ever since its last status
         self._quiet = False  # a long wait has just passed with no news, so counts that agree are believed
@@ -97,7 +99,7 @@ class ImapMailbox:
         self._quiet = False
         self._reported |= statuses
         self._uidvalidity |= {name: status.uidvalidity for name, status in statuses.items()}
-        return {name: statuses[name] for name in folders if name in statuses}
+        return self._own_modseqs({name: statuses[name] for name in folders if name in statuses})
 
     def uids(self, folder: str, first: int, last: int) -> list[int]:
         if first > last:
@@ -243,6 +245,15 @@ class ImapMailbox:
                 for name in set(folders) - told.keys():
                     ask(self._client.statuses, [name])
         return {name: told[name] for name in folders if name in told}
+
+    def _own_modseqs(self, statuses: dict[str, FolderStatus]) -> dict[str, FolderStatus]:
+        """Gmail has one HIGHESTMODSEQ for all folders. That is worth following only in the inbox."""
+        modseqs = [status.modseq for name, status in statuses.items() if name != INBOX]
+        is_chance = len(modseqs) < _SHARERS or modseqs[0] <= _YOUNG_MODSEQ
+        self._modseq_is_shared |= self.abilities.labels or (len(set(modseqs)) == 1 and not is_chance)
+        if not self._modseq_is_shared:
+            return statuses
+        return {name: each if name == INBOX else replace(each, modseq=0) for name, each in statuses.items()}
 
     def _completed(self, folder: str, counts: Counts) -> FolderStatus:
         """What STATUS has not told is learned by selecting the folder, afresh if it is selected."""

@@ -43,7 +43,7 @@ class FolderStatus:
     uidnext: int
     messages: int
     unseen: int
-    modseq: int = 0  # 0 without CONDSTORE
+    modseq: int = 0  # 0 without CONDSTORE, or where it says nothing of this folder
     # The server gives no UIDNEXT, so it is the highest UID plus one, which falls when that message goes.
     guessed: bool = field(default=False, compare=False)
 

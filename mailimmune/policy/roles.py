@@ -1,12 +1,14 @@
-"""Tell what a folder is for, from its attributes, its name and the folders around it."""
+"""Tell what a folder is for, from its attributes, its name, the folders around it, or its mail."""
 
 import re
 import tomllib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence, Set
 from enum import StrEnum
 from functools import cache, lru_cache
 from importlib.resources import files
+
+from mailimmune.mail.message import Envelope
 
 Listing = Mapping[str, frozenset[str]]  # each folder with its lower-case attributes
 
@@ -19,7 +21,7 @@ class Role(StrEnum):
     JUNK = "junk"
     TRASH = "trash"
     SENT = "sent"
-    ALL = "all"  # a view of every message; on label servers also the archive
+    ALL = "all"  # a view or an alias of other folders; on label servers also the archive
     OTHER = "other"
     IGNORED = "ignored"  # drafts, calendars, and views of mail that lives elsewhere
 
@@ -53,6 +55,8 @@ _INHERITED = (Role.ARCHIVE, Role.JUNK, Role.TRASH, Role.SENT)
 _DATE = re.compile(
     r"([\W_]+(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?[\W_]*(19|20)\d\d([\W_]\d\d)?$"
 )
+_FEWEST_TO_JUDGE = 3
+_MOST, _MUCH = 0.8, 0.3  # shares of a folder's newest mail
 _BRIDGE_SIGNS = 2
 _EXCHANGE_SIGNS = 3  # anyone may have a folder called Contacts or Tasks, but hardly so many of that kind
 
@@ -78,14 +82,39 @@ def recognise(listing: Listing, fixed: Mapping[str, Role]) -> dict[str, Role]:
     return {folder: role(folder) for folder in listing}
 
 
+def role_by_mail(
+    newest: Sequence[Envelope], own_addresses: Set[str], elsewhere: Set[str], numbered_alike: bool
+) -> Role:
+    """For a folder that nothing else explains.
+
+    `elsewhere` are fingerprints of mail in the folders that have a role, and `numbered_alike` says that one
+    of those has the same UIDVALIDITY, UIDNEXT and size, as an alias has.
+    """
+
+    def is_share(matches: Iterable[object], share: float, fewest: int = _FEWEST_TO_JUDGE) -> bool:
+        return sum(map(bool, matches)) >= max(fewest, share * len(newest))
+
+    # Exchange stands in for each item that is no mail with "Retrieval using the IMAP4 protocol failed ...".
+    if is_share(("IMAP4" in mail.subject and not mail.list_id for mail in newest), _MOST, fewest=1):
+        return Role.IGNORED
+    if is_share((m.sender in own_addresses and set(m.recipients) - own_addresses for m in newest), _MOST):
+        return Role.SENT
+    shared = (mail.fingerprint in elsewhere for mail in newest)
+    return Role.ALL if is_share(shared, _MUCH, 1 if numbered_alike else _FEWEST_TO_JUDGE) else Role.OTHER
+
+
 def is_managed(folder: str, listing: Listing) -> bool:
     """A client or the provider fills it, so it is never proposed as a topic."""
     return bool(listing[folder] & _MANAGED_ATTRIBUTES) or _key(_bare(folder)) in _names("managed")
 
 
+def has_special_use(folder: str, listing: Listing) -> bool:
+    return bool(listing[folder] & _BY_ATTRIBUTE.keys())
+
+
 def is_proton_label(folder: str, listing: Listing) -> bool:
     """It shows mail that lives elsewhere: a MOVE there leaves the message in the inbox."""
-    return folder in _proton_labels(listing)
+    return folder.startswith("Labels/") and folder in _proton_labels({folder: frozenset(), **listing})
 
 
 def _proton_labels(listing: Listing) -> set[str]:

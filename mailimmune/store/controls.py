@@ -19,6 +19,9 @@ class Fact(StrEnum):
     ROLES = "roles"  # of the folders, for commands that do not connect
     INSTRUCTIONS = "instructions"  # from `keep` and `aside`, the newest first
     UPGRADED = "upgraded"  # from a release that knew no kinds, and not yet told so
+    SURVEYED = "surveyed"  # the folders that were judged by their mail, with their roles and sizes then
+    INDEXED_AS_SENT = "indexed as sent"  # the folders whose recipients are being noted
+    UNLISTED = "unlisted"  # the UIDs whose headers the server has withheld, to be asked for again
     LOOKED_AT = "looked at"  # the inbox, for new mail
     PAUSED_AT = "paused at"
     BRAKE = "brake"  # why it tripped

@@ -1,10 +1,17 @@
 """Index the mail that was in a folder before we first looked, a step at a time."""
 
-from mailimmune.imap.mailbox import Mailbox, RefusedError
-from mailimmune.policy.layout import Layout
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+
+from mailimmune.imap.mailbox import Mailbox, RefusedError, TryLaterError
+from mailimmune.policy.layout import Layout, Role
 from mailimmune.store.database import Store
 from mailimmune.store.records import Folder
-from mailimmune.sync.index import Indexer
+from mailimmune.sync.changes import list_headers
+from mailimmune.sync.index import Indexer, unlisted_in
+from mailimmune.sync.scan import VITAL
 
 _STEP = 2000  # new mail waits for at most one step
 
@@ -15,7 +22,7 @@ class Backfill:
     def __init__(self, mailbox: Mailbox, store: Store, indexer: Indexer) -> None:
         self._mailbox, self._store, self._indexer = mailbox, store, indexer
         self._unindexed: dict[tuple[str, int], list[int]] = {}
-        self._refused: set[str] = set()
+        self._refused: dict[str, RefusedError] = {}
 
     def step(self, layout: Layout) -> bool:
         """Index some more, and say whether there was any."""
@@ -27,26 +34,53 @@ class Backfill:
             )
         return bool(owed)
 
-    def reach(self, name: str, count: int, layout: Layout) -> None:
-        """Make sure that the folder's newest `count` messages are indexed."""
+    def reach(self, name: str, count: int, layout: Layout) -> bool:
+        """Make sure that the folder's newest `count` messages are indexed. False if the server refuses."""
         folder = self._store.folders.by_name().get(name)
         while folder and folder.indexed_from > 1 and name not in self._refused:
             lacking = count - self._store.placements.count(name)
             if lacking <= 0:
-                return
+                break
             self._index(folder, min(lacking, _STEP), layout)
+        if isinstance(refusal := self._refused.get(name), TryLaterError) and layout.role(name) in VITAL:
+            raise refusal
+        return bool(folder) and not refusal
+
+    @property
+    def was_refused(self) -> bool:
+        return bool(self._refused)
+
+    def retry(self, layout: Layout) -> None:
+        """Ask again for what was refused."""
+        self._refused.clear()
+        for name in self._store.folders.by_name():
+            if uids := unlisted_in(self._store, name, news=False):
+                with suppress(RefusedError):
+                    self._enter(name, uids, layout)
+
+    def index_sent(self, layout: Layout) -> None:
+        """All of it, since the safeguards rest on it."""
+        for name in layout.folders(Role.SENT):
+            self.reach(name, sys.maxsize, layout)
 
     def _index(self, folder: Folder, count: int, layout: Layout) -> None:
         name, key = folder.name, (folder.name, folder.uidvalidity)
         try:
             uids = self._unindexed.pop(key, None) or self._mailbox.uids(name, 1, folder.indexed_from - 1)
-            sightings = self._indexer.identify(name, self._mailbox.headers(name, uids[-count:]))
-        except RefusedError:
-            self._refused.add(name)
+            indexed_from = uids[-count] if len(uids) > count else 1
+            self._enter(name, uids[-count:], layout, replace(folder, indexed_from=indexed_from))
+        except RefusedError as error:
+            self._refused[name] = error
             return
-        folder.indexed_from = uids[-count] if len(uids) > count else 1
+        folder.indexed_from = indexed_from
         if len(uids) > count:
             self._unindexed[key] = uids[:-count]
+
+    def _enter(self, name: str, uids: Collection[int], layout: Layout, *cursor: Folder) -> None:
+        listing, unlisted = list_headers(self._mailbox, name, uids)
+        sightings = self._indexer.identify(name, listing)
+        earlier = unlisted_in(self._store, name, news=False).difference(uids)
         with self._store.transaction(durable=False):
             self._indexer.enter_history(name, sightings, layout)
-            self._store.folders.save([folder])
+            self._indexer.note_unlisted(name, earlier | unlisted, news=False)
+            self._store.folders.save(cursor)

@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from mailimmune.batches import batched, grouped
-from mailimmune.imap.mailbox import Mailbox, RefusedError
+from mailimmune.imap.mailbox import Mailbox, RefusedError, TryLaterError
 from mailimmune.mail.envelope import read_envelope
 from mailimmune.mail.message import Envelope, LimitError, Mail
 from mailimmune.mail.parse import parse
+from mailimmune.policy.lessons import INBOX
 from mailimmune.store.records import Placement
 
 log = logging.getLogger(__name__)
@@ -19,22 +19,33 @@ _BODIES_AT_ONCE = 125  # at most 8 MB
 
 @dataclass
 class Fetched:
-    """By message id. What the server did not hand over is in neither."""
+    """By message id."""
 
     mail: dict[int, Mail] = field(default_factory=dict)
     unreadable: dict[int, tuple[Envelope, str]] = field(default_factory=dict)  # with the reason
+    missing: set[int] = field(default_factory=set)  # withheld, or moved just now: a later round will tell
 
 
 def fetch_mail(mailbox: Mailbox, placements: Iterable[Placement]) -> Fetched:
-    return parse_all(fetch_bytes(mailbox, placements))
+    """Raises TryLaterError if the server hands over nothing from the inbox."""
+    placements = list(placements)
+    fetched = parse_all(fetch_bytes(mailbox, placements))
+    fetched.missing = (
+        {place.message for place in placements} - fetched.mail.keys() - fetched.unreadable.keys()
+    )
+    return fetched
 
 
 def fetch_bytes(mailbox: Mailbox, placements: Iterable[Placement]) -> Iterator[tuple[int, bytes]]:
     for folder, group in grouped(placements, lambda placement: placement.folder).items():
         for batch in batched(group, _BODIES_AT_ONCE):
             messages = {placement.uid: placement.message for placement in batch}
-            with suppress(RefusedError):
+            try:
                 yield from ((messages[uid], raw) for uid, raw in mailbox.texts(folder, messages).items())
+            except RefusedError as error:
+                if folder == INBOX and isinstance(error, TryLaterError):
+                    raise
+                break
 
 
 def parse_all(messages: Iterable[tuple[int, bytes]]) -> Fetched:

@@ -1,23 +1,35 @@
 """Match the config's folders with the server's."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError
-from mailimmune.imap.mailbox import Mailbox, RefusedError
+from mailimmune.imap.mailbox import Mailbox, RefusedError, TryLaterError
 from mailimmune.policy.layout import Layout, Role, assign_roles
 from mailimmune.policy.lessons import INBOX
+from mailimmune.policy.roles import has_special_use, is_proton_label
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 
 
 def read_layout(mailbox: Mailbox, config: Config) -> Layout:
+    listing, own = mailbox.folders(), {config.folders.later: "folders.later"}
+    for name, key in (_configured(config) | dict.fromkeys(config.kinds.destinations, "kinds") | own).items():
+        if is_proton_label(name, listing):
+            raise ConfigError(
+                f"{key}: {name!r} is a label, and mail that is moved to a label stays in the inbox.",
+                "Name a folder under Folders/ instead.",
+            )
     named = {folder: role for role, folder in _named_folders(config).items()}
     later, piles, others = config.folders.later, config.piles, config.kinds.destinations
     named |= dict.fromkeys(piles, Role.LATER)
-    layout = assign_roles(mailbox.folders(), later, config.folders.topics, named)
+    layout = assign_roles(listing, later, config.folders.topics, named)
+    # A name is only a guess, and a rule that files mail there says otherwise.
+    guessed = set(layout.folders(Role.SENT, Role.IGNORED)) - named.keys()
+    ruled = {name for name in guessed & {*_configured(config), *others} if not has_special_use(name, listing)}
+    layout = with_roles(layout, dict.fromkeys(ruled, Role.OTHER))
     # A kind's folder is a topic in all but that the cells do not file into it. The archive stays the archive.
     filed = [name for name in others if layout.role(name) is Role.OTHER]
     roles = {name: Role.TOPIC if name in filed else role for name, role in layout.roles.items()}
@@ -30,11 +42,23 @@ def stored_layout(config: Config, store: Store) -> Layout:
     return Layout(roles, config.folders.later, config.folders.topics, config.piles)
 
 
+def with_roles(layout: Layout, roles: Mapping[str, Role]) -> Layout:
+    return replace(layout, roles={**layout.roles, **roles})
+
+
+def unexplained_folders(layout: Layout, config: Config) -> list[str]:
+    """Those that only their mail can give a role."""
+    configured = _configured(config)
+    return [name for name in layout.folders(Role.OTHER) if name not in configured]
+
+
 def create_missing(mailbox: Mailbox, config: Config, layout: Layout) -> Layout:
     for folder in (name for name in layout.created if name not in layout.roles):
         try:
             mailbox.create(folder)
             refusal = "The server lists it under another name."
+        except TryLaterError:
+            raise
         except RefusedError as error:
             refusal = error.problem
         if folder not in (layout := read_layout(mailbox, config)).roles:
@@ -48,12 +72,8 @@ def create_missing(mailbox: Mailbox, config: Config, layout: Layout) -> Layout:
 
 def missing_folders(layout: Layout, config: Config) -> dict[str, str]:
     """The configured folders that the server does not have, each with its key."""
-    keys = {
-        rule.folder: f"rules[{number}].folder" for number, rule in enumerate(config.rules, 1) if rule.folder
-    }
-    keys |= {folder: f"folders.{role}" for role, folder in _named_folders(config).items()}
-    keys |= dict.fromkeys(config.folders.topics, "folders.topics")
-    return {name: key for name, key in keys.items() if name not in (*layout.roles, INBOX, layout.later)}
+    present = (*layout.roles, INBOX, layout.later)
+    return {name: key for name, key in _configured(config).items() if name not in present}
 
 
 def check_folders(layout: Layout, config: Config, known: Collection[str] = ()) -> None:
@@ -73,6 +93,14 @@ def check_folders(layout: Layout, config: Config, known: Collection[str] = ()) -
             problems.append(f"{key}: mail cannot be filed in {folder!r}.")
     if problems:
         raise ConfigError("\n".join(problems), "Correct the name, or create the folder in your mail client.")
+
+
+def _configured(config: Config) -> dict[str, str]:
+    keys = {
+        rule.folder: f"rules[{number}].folder" for number, rule in enumerate(config.rules, 1) if rule.folder
+    }
+    keys |= {folder: f"folders.{role}" for role, folder in _named_folders(config).items()}
+    return keys | dict.fromkeys(config.folders.topics, "folders.topics")
 
 
 def _named_folders(config: Config) -> dict[Role, str]:

@@ -14,6 +14,7 @@ from mailimmune.policy.feedback import NOWHERE, choose_home
 from mailimmune.policy.flags import Flags, is_engaged
 from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX
+from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 from mailimmune.store.index import Relation
 from mailimmune.store.records import Message, Outcome, Placement
@@ -133,6 +134,10 @@ class Indexer:
                 message.home = choose_home(message.home, folders, layout, self._labels) or message.home
         store.messages.save(known.values())
 
+    def note_unlisted(self, folder: str, uids: Collection[int], *, news: bool) -> None:
+        noted = (self._store.facts[Fact.UNLISTED] or {}) | {_unlisted_key(folder, news): sorted(uids)}
+        self._store.facts[Fact.UNLISTED] = {key: each for key, each in noted.items() if each} or None
+
     def forget_folder(self, name: str) -> None:
         """Our moves to or from there can no longer be traced, so wherever that mail turns up is no lesson."""
         store = self._store
@@ -145,6 +150,8 @@ class Indexer:
         store.journal.close(lost)
         store.placements.clear(name)
         store.folders.remove(name)
+        for news in (True, False):
+            self.note_unlisted(name, (), news=news)
 
     def _new_message(
         self, sightings: list[Sighting], layout: Layout, last_scan: float, now: float
@@ -178,6 +185,15 @@ class Indexer:
         )
         sent = set(layout.folders(Role.SENT))
         self._store.relations.note(_relations(sighting for sighting in sightings if sighting.folder in sent))
+
+
+def unlisted_in(store: Store, folder: str, *, news: bool) -> set[int]:
+    """UIDs that the folder's cursor has passed, though the server withheld their headers."""
+    return set((store.facts[Fact.UNLISTED] or {}).get(_unlisted_key(folder, news), ()))
+
+
+def _unlisted_key(folder: str, news: bool) -> str:
+    return f"{'news' if news else 'history'} in {folder}"
 
 
 def _trace_origins(new: Iterable[Message], layout: Layout, missed_in_inbox: int) -> None:

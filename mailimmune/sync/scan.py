@@ -6,22 +6,25 @@ from dataclasses import replace
 
 from mailimmune.config.schema import Config
 from mailimmune.durations import Clock
-from mailimmune.imap.mailbox import FolderStatus, Mailbox, RefusedError
-from mailimmune.policy.layout import Role
+from mailimmune.imap.mailbox import FolderStatus, Mailbox, RefusedError, TryLaterError
+from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 from mailimmune.store.records import Folder, key_of
 from mailimmune.sync.changes import Changes
-from mailimmune.sync.folders import check_folders, create_missing, read_layout
-from mailimmune.sync.index import Indexer
+from mailimmune.sync.folders import check_folders, create_missing, read_layout, unexplained_folders, with_roles
+from mailimmune.sync.index import Indexer, unlisted_in
 from mailimmune.sync.notices import notice_domain
+from mailimmune.sync.survey import survey
 
 log = logging.getLogger(__name__)
 
 # Every move that teaches starts or ends in one of these, and the safeguards need Sent to be current.
 _WATCHED = (Role.INBOX, Role.LATER, Role.TOPIC, Role.SENT, Role.JUNK)
+VITAL = (Role.INBOX, Role.SENT)  # nothing is sorted while the server puts one of these off
 _LATEST_COPIES = 200
+_FEW = 10
 
 
 class Scanner:
@@ -53,40 +56,70 @@ class Scanner:
         store, layout = self._store, read_layout(self._mailbox, self._config)
         if self._may_create:
             layout = create_missing(self._mailbox, self._config, layout)
-        names = [name for name, role in layout.roles.items() if role is not Role.IGNORED]
-        for name in store.folders.by_name().keys() - set(names):
-            log.info("The folder %r has gone.", name)
-            with store.transaction():
-                self.indexer.forget_folder(name)
-        self.layout = replace(layout, unreadable=self.layout.unreadable.intersection(names))
-        self._scan(names, thorough)
+        unexplained = unexplained_folders(layout, self._config)
+        self._scan(self._adopt(layout, unexplained), thorough)
+        if self._survey(unexplained):
+            self._scan(self._adopt(layout, unexplained), thorough=False)
         if thorough:
             with store.transaction():
                 seen = {*layout.roles, *(store.facts[Fact.FOLDERS_SEEN] or ())}
                 store.facts[Fact.FOLDERS_SEEN] = sorted(seen)
-                store.facts[Fact.ROLES] = dict(layout.roles)
+                store.facts[Fact.ROLES] = dict(self.layout.roles)
+
+    def _adopt(self, layout: Layout, unexplained: Collection[str]) -> list[str]:
+        """Fit the index to the server's folders. Returns those to be scanned."""
+        store, surveyed = self._store, self._store.facts[Fact.SURVEYED] or {}
+        layout = with_roles(
+            layout, {name: Role(surveyed[name][0]) for name in unexplained if name in surveyed}
+        )
+        names = [name for name, role in layout.roles.items() if role is not Role.IGNORED]
+        indexed, sent = store.folders.by_name().keys(), layout.folders(Role.SENT)
+        # Recipients are noted as sent mail is indexed, so a folder that was not known as Sent is read again.
+        newly_sent = set(sent).difference(store.facts[Fact.INDEXED_AS_SENT] or ())
+        if newly_sent or indexed - set(names):
+            with store.transaction():
+                for name in indexed - layout.roles.keys():
+                    log.info("The folder %r has gone.", name)
+                for name in (indexed - set(names)) | (indexed & newly_sent):
+                    self.indexer.forget_folder(name)
+                store.facts[Fact.INDEXED_AS_SENT] = sent
+        self.layout = replace(layout, unreadable=self.layout.unreadable.intersection(names))
+        return names
+
+    def _survey(self, unexplained: Collection[str]) -> bool:
+        """Judge folders by their mail, and again when they have doubled. Says whether a role changed."""
+        store, folders = self._store, self._store.folders.by_name()
+        earlier = {
+            name: each for name, each in (store.facts[Fact.SURVEYED] or {}).items() if name in unexplained
+        }
+        grown = [
+            name
+            for name in unexplained
+            if name in folders and folders[name].messages > 2 * earlier.get(name, (Role.OTHER, 0))[1]
+        ]
+        roles = survey(self._mailbox, self._config, self.layout, folders, grown) if grown else {}
+        surveyed = earlier | {name: [role, folders[name].messages] for name, role in roles.items()}
+        if surveyed != (store.facts[Fact.SURVEYED] or {}):
+            with store.transaction():
+                store.facts[Fact.SURVEYED] = surveyed
+        return any(role is not self.layout.role(name) for name, role in roles.items())
 
     def _scan(self, names: Collection[str], thorough: bool) -> bool:
         """Says whether mail has moved, or may have: the other end can be in any folder."""
         store, started = self._store, self._clock()
         # The inbox comes last, so that new mail is never seen only in a view such as All Mail.
         statuses = self._mailbox.status(sorted(names, key=lambda name: name == INBOX))
-        if INBOX not in statuses:
-            raise RefusedError(
-                "The server will not open the inbox.", "Check the account in your mail client."
-            )
-        failed = set(names) - statuses.keys()
+        refusals = {name: self._refusal_of(name) for name in names if name not in statuses}
         changes, complete = Changes(self._mailbox, store.placements), True
         for folder in self._cursors(statuses):
             try:
                 flags_matter = thorough and self.layout.role(folder.name) in (Role.INBOX, Role.LATER)
-                complete &= changes.read_folder(folder, statuses[folder.name], flags_matter)
-            except RefusedError:
-                if folder.name == INBOX:
-                    raise
-                failed.add(folder.name)
-        newly_failed = failed - self.layout.unreadable
-        self.layout = replace(self.layout, unreadable=self.layout.unreadable.difference(names) | failed)
+                unlisted = unlisted_in(store, folder.name, news=True)
+                complete &= changes.read_folder(folder, statuses[folder.name], flags_matter, unlisted)
+            except RefusedError as error:
+                refusals[folder.name] = error
+        newly_failed = refusals.keys() - self.layout.unreadable
+        self._note_refusals(names, refusals)
 
         arrivals = [s for name, new in changes.arrivals.items() for s in self.indexer.identify(name, new)]
         known = store.messages.by_fingerprint({sighting.fingerprint for sighting in arrivals})
@@ -97,6 +130,8 @@ class Scanner:
         if changes:
             with store.transaction(durable=False):
                 self.indexer.enter(changes, arrivals, known, self.layout, self.last_scan, started)
+                for name, uids in changes.unlisted.items():
+                    self.indexer.note_unlisted(name, uids, news=True)
                 if complete:
                     store.facts[Fact.LOOKED_AT] = started
         if not complete:
@@ -106,10 +141,40 @@ class Scanner:
         deleted = any(not placement.live for placement, _ in changes.reflagged.values())
         return bool(known or changes.departures or deleted or newly_failed)
 
+    def _refusal_of(self, name: str) -> RefusedError:
+        """Why a folder has no status."""
+        try:
+            self._mailbox.uids(name, 1, 1)
+        except RefusedError as error:
+            return error
+        return TryLaterError(f"The server did not open {name}.", "It will be asked again.")
+
+    def _note_refusals(self, asked: Collection[str], refusals: dict[str, RefusedError]) -> None:
+        layout = self.layout
+        busy = {name for name, error in refusals.items() if isinstance(error, TryLaterError)}
+        for name, error in refusals.items():
+            if name == INBOX or (name in busy and layout.role(name) in VITAL):
+                raise error
+        self.layout = replace(
+            layout,
+            unreadable=layout.unreadable.difference(asked).union(refusals),
+            busy=layout.busy.difference(asked) | (busy & self._store.folders.by_name().keys()),
+        )
+
     def _cursors(self, statuses: dict[str, FolderStatus]) -> list[Folder]:
         """A folder that is new to us, or renumbered, starts afresh: all that it holds is history."""
         store = self._store
         folders = store.folders.by_name()
+        for name, folder in folders.items():
+            if (now := statuses.get(name)) and now.guessed and now.uidvalidity == folder.uidvalidity:
+                statuses[name] = replace(now, uidnext=max(now.uidnext, folder.uidnext))
+            # Courier makes a new UIDVALIDITY up each time, until a folder has had mail.
+            elif (
+                now and folder.uidnext == 1 and now.uidvalidity != folder.uidvalidity and now.messages < _FEW
+            ):
+                folder.uidvalidity = now.uidvalidity
+                with store.transaction(durable=False):
+                    store.folders.save([folder])
         fresh = {
             name: Folder(
                 name, now.uidvalidity, now.uidnext, now.uidnext, now.messages, now.unseen, now.modseq

@@ -1,12 +1,11 @@
 """One story that must end the same way on every server."""
 
-import re
 from email.message import EmailMessage
 from email.policy import SMTP
 
 from imapclient import SEEN
 
-from tests.support.scene import eventually, letter
+from tests.support.scene import eventually, letter, with_sender
 
 
 def long_invitation(offer):
@@ -55,7 +54,7 @@ def live_through(scene, later="Later", topic="Receipts", views=()):
 
     unwanted, note = deliver(offer()), deliver(scene.letters.write("personal"))
     protected = [
-        deliver(re.sub(rb"(?m)^From: .*\r", b"From: friend@example.com\r", offer())),
+        deliver(with_sender(offer(), "friend@example.com")),
         deliver(long_invitation(offer())),
     ]
     scene.sync()

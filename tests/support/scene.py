@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -39,6 +40,10 @@ def letter(subject, body="Hello.", sender="someone@example.net", **headers):
 
 def with_headers(raw, **headers):
     return "".join(f"{name.replace('_', '-')}: {value}\r\n" for name, value in headers.items()).encode() + raw
+
+
+def with_sender(raw, sender):
+    return re.sub(rb"(?m)^From: .*\r", f"From: {sender}\r".encode(), raw, count=1)
 
 
 class Scene:
