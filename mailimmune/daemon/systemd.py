@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from mailimmune.text import printable
 
-_LONGEST_WAIT = 30
+_LONGEST_WAIT = 120
 
 
 def notify(state: str) -> None:

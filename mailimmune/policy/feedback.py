@@ -31,6 +31,8 @@ def choose_home(previous: str | None, folders: Sequence[str], layout: Layout, la
     ranked = [folder for folder in folders if layout.role(folder) in _PRECEDENCE]
     real = [folder for folder in ranked if layout.role(folder) is not Role.ALL]
     if real and not labels:
+        # A folder that we know nothing about may be a virtual one, or an alias, and so show any other's mail.
+        real = [folder for folder in real if layout.role(folder) is not Role.OTHER] or real
         # A copy is not a move until the original has gone.
         return previous if previous in real else real[0]
     return min(ranked, key=lambda folder: _PRECEDENCE.index(layout.role(folder)), default=None)

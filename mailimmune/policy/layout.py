@@ -17,6 +17,7 @@ class Layout:
     piles: frozenset[str] = frozenset()  # under Later, and with its role
     created: tuple[str, ...] = ()  # the folders that we make when they are missing
     unreadable: frozenset[str] = frozenset()  # listed by the server, which will not open them
+    busy: frozenset[str] = frozenset()  # those of them that it will open later
 
     def role(self, folder: str | None) -> Role:
         if folder in self.topics:

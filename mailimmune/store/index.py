@@ -22,7 +22,10 @@ _AT = select(placements).where(_IN_FOLDER, placements.c.uid.in_(LISTED))
 _LAST_PLACEMENT = select(func.max(placements.c.id))
 _LAST_MESSAGE = text("SELECT seq FROM sqlite_sequence WHERE name = 'messages'")
 _UNSORTED = (
-    select(messages).where(messages.c.unsorted == true()).order_by(messages.c.id).limit(bindparam("limit"))
+    select(messages)
+    .where(messages.c.unsorted == true(), messages.c.id > bindparam("after"))
+    .order_by(messages.c.id)
+    .limit(bindparam("limit"))
 )
 _AT_REST = messages.c.id.not_in(select(tables.journal.c.message))
 _CHANGED = select(messages).where(messages.c.changed == true(), _AT_REST).order_by(messages.c.id)
@@ -112,8 +115,8 @@ class Messages(Rows[Message]):
     def by_fingerprint(self, fingerprints: Iterable[str]) -> dict[str, Message]:
         return {message.fingerprint: message for message in self._among(messages.c.fingerprint, fingerprints)}
 
-    def unsorted(self, limit: int) -> list[Message]:
-        return self._read(_UNSORTED, limit=limit)
+    def unsorted(self, limit: int, after: int = 0) -> list[Message]:
+        return self._read(_UNSORTED, limit=limit, after=after)
 
     def changed(self) -> list[Message]:
         """Mail with a move of ours under way has to wait, or that move would pass for the user's."""

@@ -109,7 +109,7 @@ def hindrance_to(destination: str | None, copies: Sequence[Placement], layout: L
         return None
     # A dry run creates no folder.
     missing = destination not in layout.roles and destination not in layout.created
-    if missing or destination in layout.unreadable:
+    if missing or destination in layout.unreadable - layout.busy:
         return f"the folder {destination} has gone from the server, or cannot be opened"
     if any(copy.live and copy.folder == destination for copy in copies):
         return f"it is in {destination} already"

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 Progress = Callable[[int, int], None]
 
 BATCH = 500  # an interruption loses at most this much work
+_PUT_OFF = "put off"  # in place of a role: the server would not show the folder when its turn came
 
 
 def no_progress(_done: int, _total: int) -> None:
@@ -39,20 +40,22 @@ def choose_sample(
     """Give a recent sample of each folder that has not been sampled its lessons and its turns."""
     sampled, folders = store.facts[Fact.SAMPLED], store.folders.by_name()
     # An archive that appears later was filled while we watched.
-    roles = sampling.SAMPLED_ROLES if sampled is None else (Role.LATER, Role.TOPIC)
-    fresh = {
-        name: layout.role(name)
-        for name in layout.folders(*roles)
-        if name in folders and (sampled or {}).get(name) != layout.role(name)
-    }
-    if not fresh:
+    owed = [
+        name
+        for name in layout.folders(*sampling.SAMPLED_ROLES)
+        if sampled is None
+        or sampled.get(name) == _PUT_OFF
+        or (layout.role(name) in (Role.LATER, Role.TOPIC) and sampled.get(name) != layout.role(name))
+    ]
+    sizes = {name: folders[name].messages for name in owed if name in folders}
+    if not sizes:
         return
-    quotas = sampling.quotas({name: folders[name].messages for name in fresh}, layout, size)
+    quotas = sampling.quotas(sizes, layout, size)
     # All Mail's share is archived mail, and only the other folders can tell which that is.
     overlap = max((quotas.get(name, 0) for name in layout.folders(Role.ALL)), default=0)
-    for name, folder in folders.items():
-        is_sent = layout.role(name) is Role.SENT  # whole, since the safeguards rest on it
-        backfill.reach(name, folder.messages if is_sent else max(quotas.get(name, 0), overlap), layout)
+    backfill.index_sent(layout)
+    reached = {name for name in folders if backfill.reach(name, max(quotas.get(name, 0), overlap), layout)}
+    fresh = {name: layout.role(name) if name in reached else _PUT_OFF for name in owed}
 
     pace = reading_pace(store, layout, now)
     samples = [_sample(store, layout, name, quota, pace) for name, quota in quotas.items()]
@@ -72,7 +75,8 @@ def learn_sample(mailbox: Mailbox, learner: Learner, now: float, progress: Progr
     log.info("Learning from %s already in the mailbox.", plural(len(owed), "message"))
     for number, batch in enumerate(batched(owed, BATCH)):
         progress(number * BATCH, len(owed))
-        teach_batch(learner, batch, fetch_mail(mailbox, learner.store.placements.homes(batch)).mail, now)
+        fetched = fetch_mail(mailbox, learner.store.placements.homes(batch))
+        teach_batch(learner, [m for m in batch if m.id not in fetched.missing], fetched.mail, now)
     progress(len(owed), len(owed))
 
 

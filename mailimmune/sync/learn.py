@@ -36,9 +36,11 @@ _FULL_WEIGHT = 100
 _AT_ONCE = 10 * MINUTE  # clients move a large selection in pieces
 
 
-def learn_from_moves(mailbox: Mailbox, learner: Learner, layout: Layout, now: float) -> None:
+def learn_from_moves(
+    mailbox: Mailbox, learner: Learner, layout: Layout, now: float, put_off: frozenset[int] = frozenset()
+) -> None:
     store, labels = learner.store, mailbox.abilities.labels
-    if not (messages := store.messages.changed()):
+    if not (messages := [message for message in store.messages.changed() if message.id not in put_off]):
         return
     placements = store.placements.of(message.id for message in messages)
     teachings: list[Teaching] = []
@@ -60,7 +62,11 @@ def learn_from_moves(mailbox: Mailbox, learner: Learner, layout: Layout, now: fl
             teachings.append((message, revised))
 
     chosen = _sampled(teachings, store.messages.count_corrected(now - _AT_ONCE)) if teachings else []
-    mail = fetch_mail(mailbox, store.placements.homes([message for message, _ in chosen])).mail
+    fetched = fetch_mail(mailbox, store.placements.homes([message for message, _ in chosen]))
+    if fetched.missing:  # nothing is saved of these, so their lessons are still owed
+        learn_from_moves(mailbox, learner, layout, now, put_off | fetched.missing)
+        return
+    mail = fetched.mail
     chosen = without_correspondents(store, chosen, mail)
     with learner.learning() if teachings else store.transaction(durable=bool(corrected)):
         # What the user has contradicted goes, whether or not the message is in the sample.
@@ -90,9 +96,12 @@ def learn_from_habits(mailbox: Mailbox, learner: Learner, layout: Layout, now: f
             candidates.append((message, lesson))
     if teachings := [(m, lesson) for m, new in candidates if (lesson := feedback.revised(m.lesson, new))]:
         messages = [message for message, _ in teachings]
-        mail = fetch_mail(mailbox, store.placements.homes(messages)).mail
+        fetched = fetch_mail(mailbox, store.placements.homes(messages))
+        teachings = [teaching for teaching in teachings if teaching[0].id not in fetched.missing]
         with learner.learning():
-            _teach(learner, teachings, without_correspondents(store, teachings, mail), mail, now)
+            _teach(
+                learner, teachings, without_correspondents(store, teachings, fetched.mail), fetched.mail, now
+            )
             store.messages.save(messages)
 
 

@@ -2,25 +2,29 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from mailimmune.batches import batched, grouped
 from mailimmune.durations import MINUTE, Clock
-from mailimmune.imap.mailbox import Mailbox, RefusedError
+from mailimmune.imap.mailbox import Mailbox, RefusedError, TryLaterError, withheld
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX, Evidence
 from mailimmune.policy.recovery import Fate, Finding, Trace, judge
 from mailimmune.store.controls import Fact
 from mailimmune.store.records import Move, Outcome, Placement
+from mailimmune.sync.index import unlisted_in
 from mailimmune.sync.learner import Learner
 from mailimmune.text import plural
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 _PATIENCE = 10 * MINUTE  # for a server whose folders lag behind its replies
+_FIRST_PAUSE, _LONGEST_PAUSE = 2, 5 * MINUTE  # after a refusal that will pass
 _COMPARED_AT_ONCE = 125
 
 
@@ -34,6 +38,11 @@ class Mover:
     def __init__(self, mailbox: Mailbox, learner: Learner, clock: Clock) -> None:
         self._mailbox, self._learner, self._store, self._clock = mailbox, learner, learner.store, clock
         self._sent: dict[tuple[int, int], float] = {}  # each move is sent at most once on a connection
+        self._pauses: dict[tuple[int, int], tuple[float, float]] = {}  # when each began, and its length
+
+    @property
+    def is_put_off(self) -> bool:
+        return bool(self._pauses)
 
     def plan(self, moves: Iterable[tuple[Placement, str]]) -> None:
         """Enter moves in the journal, inside the caller's transaction."""
@@ -47,14 +56,16 @@ class Mover:
 
     def step(self, layout: Layout) -> bool:
         """Take every pending move one step on. True asks for a scan, and then for another step."""
-        pending = [
-            move for move in self._store.journal.pending() if move.destination not in layout.unreadable
-        ]
+        journal = self._store.journal.pending()
+        self._pauses = {key: self._pauses[key] for key in map(_key, journal) if key in self._pauses}
+        pending = [m for m in journal if self._can_be_traced(m, layout) and not self._is_paused(m)]
         findings = list(zip(pending, self._trace(pending, layout), strict=True))
         removed = self._remove_surplus(findings)
         moved, failed, unsent = [], [], []
         overdue = self._clock() - _PATIENCE
         for move, finding in findings:
+            if self._is_paused(move):
+                continue
             if finding.fate is Fate.MOVED:
                 moved.append(move)
             elif finding.fate is Fate.NOT_BEGUN and _key(move) not in self._sent:
@@ -62,13 +73,17 @@ class Mover:
             elif finding.fate is Fate.OVERTAKEN or self._sent.get(_key(move), move.planned_at) < overdue:
                 failed.append(move)
         self._conclude(moved, failed, layout.folders(Role.LATER))
-        self._sent = {_key(move): self._sent[_key(move)] for move in pending if _key(move) in self._sent}
+        self._sent = {_key(move): self._sent[_key(move)] for move in journal if _key(move) in self._sent}
         self._send(unsent)
         return bool(unsent or removed)
 
     def send_planned(self, message_ids: Collection[int]) -> None:
         """For moves that have only just been planned, and so cannot have begun."""
         self._send([move for move in self._store.journal.pending() if move.message in message_ids])
+
+    def _can_be_traced(self, move: Move, layout: Layout) -> bool:
+        unlisted = unlisted_in(self._store, move.destination, news=True)
+        return move.destination not in layout.unreadable and max(unlisted, default=0) < move.first_uid
 
     def _trace(self, pending: Sequence[Move], layout: Layout) -> list[Finding[Placement]]:
         """Look up in the index what became of each move."""
@@ -102,8 +117,29 @@ class Mover:
                 if self._send_batch(source, self._still_to_move(source, group), destination):
                     self._sent |= dict.fromkeys(map(_key, group), self._clock())
             except RefusedError as error:
-                self._sent |= dict.fromkeys(map(_key, group), 0)  # what the next look finds undone has failed
+                if not self._pause(group, error):  # what the next look finds undone has failed
+                    self._sent |= dict.fromkeys(map(_key, group), 0)
                 self._note_refusal(f"Mail could not be moved to {destination}. {error}")
+
+    def _pause(self, moves: Iterable[Move], error: RefusedError) -> bool:
+        """Says whether the refusal will pass, so that the moves are taken up again."""
+        for key in map(_key, moves) if isinstance(error, TryLaterError) else ():
+            seconds = min(self._pauses[key][1] * 2, _LONGEST_PAUSE) if key in self._pauses else _FIRST_PAUSE
+            self._pauses[key] = (self._clock(), seconds)
+        return isinstance(error, TryLaterError)
+
+    def _is_paused(self, move: Move) -> bool:
+        began, seconds = self._pauses.get(_key(move), (0, 0))
+        return began <= self._clock() < began + seconds
+
+    def _whole(
+        self, folder: str, uids: list[int], fetch: Callable[[str, list[int]], dict[int, T]]
+    ) -> dict[int, T]:
+        """What is left out of this fetch has gone."""
+        fetched = fetch(folder, uids)
+        if withheld(self._mailbox, folder, uids, fetched):
+            raise TryLaterError("The server withheld a message.", "It will be asked again.")
+        return fetched
 
     def _send_batch(self, source: str, uids: list[int], destination: str) -> bool:
         """False asks for another try: a whole batch is refused if one message has gone (RFC 2180 4.4)."""
@@ -111,7 +147,7 @@ class Mover:
         try:
             (mailbox.move if mailbox.abilities.move else mailbox.copy)(source, uids, destination)
         except RefusedError:
-            if len(mailbox.flags(source, uids)) < len(uids):
+            if len(self._whole(source, uids, mailbox.flags)) < len(uids):
                 return False
             raise
         self._note_refusal(None)
@@ -120,7 +156,7 @@ class Mover:
     def _still_to_move(self, source: str, moves: list[Move]) -> list[int]:
         """While we were deciding, the user may have moved, deleted, flagged or read some of them."""
         store = self._store
-        flags = self._mailbox.flags(source, [move.uid for move in moves])
+        flags = self._whole(source, [move.uid for move in moves], self._mailbox.flags)
         objections = Flags.DELETED | Flags.FLAGGED | Flags.ANSWERED if source == INBOX else Flags.DELETED
         good = {
             move.uid for move in moves if move.uid in flags and not flags[move.uid] & ~move.flags & objections
@@ -144,17 +180,19 @@ class Mover:
                 try:
                     self._remove_identical(folder, kept_in, batch)
                 except RefusedError as error:
+                    self._pause((pair.move for pair in batch), error)
                     self._note_refusal(f"Mail is in {kept_in}, but still in {folder} too. {error}")
         return True
 
     def _remove_identical(self, folder: str, kept_in: str, twins: list[_Twins]) -> None:
         store, mailbox = self._store, self._mailbox
-        kept = mailbox.bodies(kept_in, [pair.kept.uid for pair in twins])
-        surplus = mailbox.bodies(folder, [pair.surplus.uid for pair in twins])
+        kept = self._whole(kept_in, [pair.kept.uid for pair in twins], mailbox.bodies)
+        surplus = self._whole(folder, [pair.surplus.uid for pair in twins], mailbox.bodies)
         same = [p for p in twins if p.kept.uid in kept and kept[p.kept.uid] == surplus.get(p.surplus.uid)]
         with store.transaction():
             store.journal.save(replace(pair.move, removing=True) for pair in same)
         mailbox.remove(folder, [pair.surplus.uid for pair in same])
+        self._note_refusal(None)
 
     def _conclude(self, moved: list[Move], failed: list[Move], piles: Collection[str] = ()) -> None:
         if not moved and not failed:

@@ -19,16 +19,19 @@ from mailimmune.sync.backfill import Backfill
 from mailimmune.sync.decide import Decider, hindrance_to
 from mailimmune.sync.fetch import fetch_mail
 from mailimmune.sync.folders import missing_folders
+from mailimmune.sync.index import unlisted_in
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.moves import Mover
 from mailimmune.sync.scan import Scanner
 from mailimmune.sync.standings import Standings
+from mailimmune.text import plural
 
 log = logging.getLogger(__name__)
 
 _BATCH = 250
 _BATCHES_PER_SCAN = 4  # sent before any is confirmed, so that a burst waits for fewer scans
 _BRAKE_REST = DAY  # once released, it lets the rest of the flood through
+_ASKED_FOR = 7 * DAY  # new mail that the server withholds for longer is left in the inbox for good
 _MOST_VERDICTS = 25_000
 
 
@@ -59,7 +62,8 @@ class Sync:
         self.scanner = Scanner(config, mailbox, self.store, clock, may_create=not read_only)
         self.backfill = Backfill(mailbox, self.store, self.scanner.indexer)
         self._mover = Mover(mailbox, learner, clock)
-        self._caught_up = False
+        self._caught_up = self._owes_history = False
+        self._withheld = 0
         self._standings: Standings | None = None
 
     @property
@@ -96,14 +100,18 @@ class Sync:
             self.scanner.scan_watched()
         self.learner.model.set_topics([topic for topic in self.layout.topics if topic in self.layout.roles])
         self._finish_moves_and_learn()
-        if full:
+        if full or (self._owes_history and self.store.messages.unsorted(1)):
+            self.backfill.retry(self.layout)
             history.choose_sample(self.store, self.backfill, self.layout, self._clock())
             history.learn_sample(self.mailbox, self.learner, self._clock(), self._progress)
+            self._owes_history = self.backfill.was_refused or bool(self.store.messages.sampled())
+        self.backfill.index_sent(self.layout)
         self._caught_up = True
 
     def _sort_new_mail(self) -> None:
-        unconfirmed = 0
-        while not self._is_held() and (batch := self.store.messages.unsorted(_BATCH)):
+        unconfirmed = last = self._withheld = 0
+        while not self._is_held() and (batch := self.store.messages.unsorted(_BATCH, after=last)):
+            last = batch[-1].id
             if (moving := self._decide(batch)) and not self._read_only:
                 self._mover.send_planned(moving)
                 unconfirmed += 1
@@ -119,6 +127,11 @@ class Sync:
         placements = store.placements.of(message.id for message in messages)
         places = {m.id: place for m in messages if (place := m.at_home(placements.get(m.id, ())))}
         fetched = fetch_mail(self.mailbox, places.values())
+        put_off = {
+            m.id for m in messages if m.id in fetched.missing and now - (m.placed_at or 0) < _ASKED_FOR
+        }
+        self._withheld += len(put_off)
+        messages = [message for message in messages if message.id not in put_off]
         decider = Decider(self.config, store, self.learner.model, self.standings(), now)
         verdicts = decider.verdicts([m for m in messages if m.id in places], placements, fetched)
 
@@ -194,9 +207,17 @@ class Sync:
     def learn_habits(self) -> None:
         learn.learn_from_habits(self.mailbox, self.learner, self.layout, self._clock())
 
+    @property
+    def is_put_off(self) -> bool:
+        """The server has refused something that the next round should ask for again."""
+        unlisted = unlisted_in(self.store, INBOX, news=True)
+        return bool(self._withheld or unlisted or self.layout.busy or self._mover.is_put_off)
+
     def warnings(self) -> list[str]:
         gone = missing_folders(self.layout, self.config)
+        withheld = self._withheld + len(unlisted_in(self.store, INBOX, news=True))
         return [
+            *([f"The server has not yet handed over {plural(withheld, 'new message')}."] if withheld else []),
             *([] if self.mailbox.abilities.can_move else [CANNOT_MOVE]),
             *(f"The folder {name!r} has gone from the server. Update {key}." for name, key in gone.items()),
             *(f"The server will not open the folder {name!r}." for name in sorted(self.layout.unreadable)),

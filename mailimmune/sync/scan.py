@@ -13,7 +13,13 @@ from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 from mailimmune.store.records import Folder, key_of
 from mailimmune.sync.changes import Changes
-from mailimmune.sync.folders import check_folders, create_missing, read_layout, unexplained_folders, with_roles
+from mailimmune.sync.folders import (
+    check_folders,
+    create_missing,
+    read_layout,
+    unexplained_folders,
+    with_roles,
+)
 from mailimmune.sync.index import Indexer, unlisted_in
 from mailimmune.sync.notices import notice_domain
 from mailimmune.sync.survey import survey
