@@ -119,7 +119,9 @@ class Mover:
             except RefusedError as error:
                 if not self._pause(group, error):  # what the next look finds undone has failed
                     self._sent |= dict.fromkeys(map(_key, group), 0)
-                self._note_refusal(f"Mail could not be moved to {destination}. {error}")
+                self._note_refusal(
+                    f"Mail could not be moved to {destination}. {error}", self._is_brief(group[0])
+                )
 
     def _pause(self, moves: Iterable[Move], error: RefusedError) -> bool:
         """Says whether the refusal will pass, so that the moves are taken up again."""
@@ -131,6 +133,10 @@ class Mover:
     def _is_paused(self, move: Move) -> bool:
         began, seconds = self._pauses.get(_key(move), (0, 0))
         return began <= self._clock() < began + seconds
+
+    def _is_brief(self, move: Move) -> bool:
+        """Too early to tell the user."""
+        return _key(move) in self._pauses and self._pauses[_key(move)][1] < _LONGEST_PAUSE
 
     def _whole(
         self, folder: str, uids: list[int], fetch: Callable[[str, list[int]], dict[int, T]]
@@ -181,7 +187,10 @@ class Mover:
                     self._remove_identical(folder, kept_in, batch)
                 except RefusedError as error:
                     self._pause((pair.move for pair in batch), error)
-                    self._note_refusal(f"Mail is in {kept_in}, but still in {folder} too. {error}")
+                    self._note_refusal(
+                        f"Mail is in {kept_in}, but still in {folder} too. {error}",
+                        self._is_brief(batch[0].move),
+                    )
         return True
 
     def _remove_identical(self, folder: str, kept_in: str, twins: list[_Twins]) -> None:
@@ -220,13 +229,13 @@ class Mover:
         for destination, count in counts.items():
             log.info("Moved %s to %r.", plural(count, "message"), destination)
 
-    def _note_refusal(self, text: str | None) -> None:
+    def _note_refusal(self, text: str | None, is_brief: bool = False) -> None:
         store = self._store
         if text:
             log.warning("%s", text)
         if text or store.facts[Fact.REFUSAL]:
             with store.transaction():
-                store.facts[Fact.REFUSAL] = text and {"text": text, "time": self._clock()}
+                store.facts[Fact.REFUSAL] = text and {"text": text, "time": self._clock(), "brief": is_brief}
 
 
 def _key(move: Move) -> tuple[int, int]:

@@ -83,7 +83,7 @@ def announce_troubles(config: Config, mailbox: Mailbox, store: Store, now: float
             f"Move that mail back: mailimmune undo {config.name} --since 1d\n"
             f"Carry on sorting:    mailimmune resume {config.name}\n"
         )
-    if refusal := store.facts[Fact.REFUSAL]:
+    if (refusal := store.facts[Fact.REFUSAL]) and not refusal.get("brief"):
         troubles["mailimmune: mail could not be moved"] = f"{refusal['text']} Nothing is lost."
     told = store.facts[Fact.ANNOUNCED] or []
     if told != list(troubles):

@@ -136,6 +136,7 @@ def test_a_move_that_is_put_off_is_finished_later_and_once(scene_on, options, wo
     proxy.on_command = refuse(word, LATER)
     scene.sync()
     assert not scene.status()["healthy"]
+    assert not proxy.sent(b" APPEND ")
     give_way(proxy)
     scene.sync()
     assert (scene.user.where(offer), scene.counts(), scene.status()["healthy"]) == (["Later"], (1, 0), True)
