@@ -16,6 +16,7 @@ from mailimmune.cli.wordnet import prepare_wordnet
 from mailimmune.config.paths import config_path, write_private
 from mailimmune.errors import MailimmuneError, SignInError
 from mailimmune.policy.layout import Role
+from mailimmune.policy.roles import is_managed
 from mailimmune.text import printable
 
 if TYPE_CHECKING:
@@ -25,14 +26,13 @@ if TYPE_CHECKING:
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _PASSWORD_TRIES = 3
 _FEWEST_FOR_A_TOPIC = 10  # with less to learn from, next to nothing would be filed there
-_NEVER_TOPICS = ("notes", "scheduled", "snoozed")  # mail clients and providers manage these
 
 _ROLES = {
     Role.INBOX: "sorted",
     Role.LATER: "uninteresting mail goes here",
     Role.TOPIC: "topic: similar mail is filed here",
     Role.ARCHIVE: "archive: learned as wanted",
-    Role.ALL: "all mail",
+    Role.ALL: "a view of other folders",
     Role.JUNK: "junk",
     Role.TRASH: "trash",
     Role.SENT: "sent: people you write to are never set aside",
@@ -61,6 +61,7 @@ _ROLES = {
 @click.option("--client-id", metavar="ID", help="Your OAuth app's client id.")
 @click.option("--client-secret-file", type=_FILE, help="A file that holds its client secret (Google).")
 @click.option("--tenant", metavar="TENANT", help="Its tenant (Microsoft).")
+@click.option("--flow", type=click.Choice(["redirect", "device"]), help="By default, redirect (Microsoft).")
 @click.option("--later", metavar="FOLDER", help="Where uninteresting mail goes. By default, Later.")
 @click.option("--topic", "topics", multiple=True, metavar="FOLDER", help="A folder to file into; repeatable.")
 @click.option("--preview/--no-preview", default=None, help="Only report what would be moved, for now.")
@@ -147,12 +148,14 @@ def _show_folders(mailbox: "Mailbox", config: "Config", propose: bool) -> tuple[
     """Lists every folder. Returns those proposed as topics, and all that could be one, in numbered order."""
     from mailimmune.imap.mailbox import CANNOT_MOVE
     from mailimmune.sync.folders import check_folders, read_layout
+    from mailimmune.sync.survey import surveyed
 
     layout = read_layout(mailbox, config)
     check_folders(layout, config)
-    sizes = {folder: status.messages for folder, status in mailbox.status(list(layout.roles)).items()}
+    layout, statuses = surveyed(mailbox, config, layout)
+    sizes, listing = {folder: status.messages for folder, status in statuses.items()}, mailbox.folders()
     free = sorted(layout.folders(Role.OTHER), key=str.lower) if propose else []
-    proposed = [f for f in free if sizes.get(f, 0) >= _FEWEST_FOR_A_TOPIC and f.lower() not in _NEVER_TOPICS]
+    proposed = [f for f in free if sizes.get(f, 0) >= _FEWEST_FOR_A_TOPIC and not is_managed(f, listing)]
     rows = [("", "Folder", "Messages", "Role")]
     for folder in sorted({*layout.roles, layout.later} - {*free}, key=lambda f: (_rank(layout.role(f)), f)):
         size = f"{sizes.get(folder, 0):,}" if folder in layout.roles else "new"

@@ -30,6 +30,7 @@ class AccountFlags:
     client_id: str | None
     client_secret_file: Path | None
     tenant: str | None
+    flow: str | None
 
     @property
     def secret_sources(self) -> int:
@@ -92,9 +93,8 @@ def _ask_oauth(flags: AccountFlags, provider: Provider | None, questions: Questi
     secret_file = flags.client_secret_file
     if kind == "google" and not secret_file:
         secret_file = Path(questions.text("The file with its client secret", "--client-secret-file"))
-    return _given(
-        {"provider": kind, "client_id": client_id, "client_secret_file": secret_file, "tenant": flags.tenant}
-    )
+    app = {"provider": kind, "client_id": client_id, "client_secret_file": secret_file}
+    return _given({**app, "tenant": flags.tenant, "flow": flags.flow})
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

@@ -63,7 +63,9 @@ class ImapMailbox:
         try:
             with translated(config):
                 has = self._client.has_capability
-                self.capabilities = sorted(name.decode() for name in self._client.capabilities())
+                self.capabilities = sorted(
+                    name.decode(errors="replace") for name in self._client.capabilities()
+                )
                 self.abilities = Abilities(
                     has("MOVE"), has("UIDPLUS"), has("IDLE"), has("CONDSTORE"), labels=has("X-GM-EXT-1")
                 )

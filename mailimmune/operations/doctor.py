@@ -1,13 +1,18 @@
 """Check each thing that a mailbox needs, changing nothing."""
 
 import os
-from collections.abc import Iterator
+import platform
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from importlib.metadata import version
 
 from mailimmune.antigen.wordnet import WORDNET_REMEDY, find_wordnet
 from mailimmune.auth.credentials import names_a_secret
+from mailimmune.auth.providers import provider_for_host
 from mailimmune.config.load import load_config
 from mailimmune.config.paths import config_path, database_path, state_dir
 from mailimmune.config.schema import Config
@@ -20,9 +25,17 @@ from mailimmune.operations.status import gather_status
 from mailimmune.policy.layout import Role
 from mailimmune.store.database import NoStateError, visit_store
 from mailimmune.sync.folders import check_folders, read_layout
+from mailimmune.sync.survey import surveyed
 from mailimmune.text import plural
 
 _OTHERS_MAY_READ = 0o044
+# RFC 5530's codes, Microsoft's, and stock phrases
+_PUBLIC_WORDS = re.compile(
+    r"\[(?:UNAVAILABLE|AUTHENTICATIONFAILED|AUTHORIZATIONFAILED|EXPIRED|PRIVACYREQUIRED|CONTACTADMIN|NOPERM"
+    r"|INUSE|CORRUPTION|SERVERBUG|CLIENTBUG|CANNOT|LIMIT|OVERQUOTA|NONEXISTENT|ALERT)]|AADSTS\d{5,7}"
+    r"|authenticated but not connected|Server Unavailable|Unsafe Login|is not trusted|does not speak TLS"
+    r"|did not answer in time|connection was refused|Cannot find the host|asks for a pause"
+)
 
 
 class Result(StrEnum):
@@ -37,6 +50,7 @@ class Finding:
     result: Result
     detail: str
     remedy: str = ""
+    public: str = ""  # what may be told to strangers: no name, address, path, or words of the server's
 
 
 def findings(name: str) -> Iterator[Finding]:
@@ -46,7 +60,7 @@ def findings(name: str) -> Iterator[Finding]:
     except ConfigError as error:
         yield Finding("config", Result.FAILED, error.problem, error.remedy or "Correct the file.")
     else:
-        yield Finding("config", Result.OK, str(config_path(name)))
+        yield Finding("config", Result.OK, str(config_path(name)), public=_account(config))
         yield from _secret_files(config)
         yield from _server(config, is_served=unit is not None or is_running(name))
     yield from _state(name)
@@ -60,8 +74,24 @@ def findings(name: str) -> Iterator[Finding]:
     yield _service(name, unit)
 
 
+def bug_report(found: Iterable[Finding]) -> str:
+    """It is built only from values that are known to be harmless, and not by blanking out the others."""
+    libraries = f"Python {platform.python_version()}, imapclient {version('imapclient')}"
+    lines = [f"{each.check}: {each.result}{'; ' if each.public else ''}{each.public}" for each in found]
+    return "\n".join([f"mailimmune {version('mailimmune')}, {libraries}, {platform.system()}", *lines])
+
+
 def _failed(check: str, error: MailimmuneError) -> Finding:
-    return Finding(check, Result.FAILED, error.problem, error.remedy)
+    public = " ".join([type(error).__name__, *_PUBLIC_WORDS.findall(error.problem)])
+    return Finding(check, Result.FAILED, error.problem, error.remedy, public)
+
+
+def _account(config: Config) -> str:
+    imap, provider = config.imap, provider_for_host(config.imap.host)
+    secrets = [key for key in ("password_file", "password_command", "token_command") if getattr(imap, key)]
+    secret = f"OAuth ({config.oauth.provider})" if config.oauth else next(iter(secrets), "systemd credential")
+    host = provider.host if provider else "another host"
+    return f"{host}, {imap.security}, {secret}, engine {config.engine.name}"
 
 
 def _secret_files(config: Config) -> Iterator[Finding]:
@@ -81,7 +111,7 @@ def _server(config: Config, is_served: bool) -> Iterator[Finding]:
         with closing(connect(config)) as mailbox:
             detail = f"Signed in to {imap.host}:{imap.effective_port} ({imap.security}) as {imap.user}."
             yield Finding(check, Result.OK, detail)
-            yield _capabilities(mailbox.abilities)
+            yield replace(_capabilities(mailbox.abilities), public=" ".join(mailbox.capabilities))
             check = "folders"
             yield from _folders(mailbox, config)
     except MailimmuneError as error:
@@ -102,11 +132,16 @@ def _capabilities(abilities: Abilities) -> Finding:
 def _folders(mailbox: Mailbox, config: Config) -> Iterator[Finding]:
     layout = read_layout(mailbox, config)
     check_folders(layout, config)
+    layout, statuses = surveyed(mailbox, config, layout)
+    counts = [f"{count} {role}" for role, count in Counter(layout.roles.values()).items()]
+    public = ", ".join([*counts, f"{len(layout.roles) - len(statuses)} unreadable"])
     later = "is there" if layout.later in layout.roles else "will be created at the next start"
-    yield Finding("folders", Result.OK, f"{layout.later} {later}; {plural(len(layout.topics), 'topic')}.")
+    yield Finding(
+        "folders", Result.OK, f"{layout.later} {later}; {plural(len(layout.topics), 'topic')}.", public=public
+    )
     if not layout.folders(Role.SENT):
         detail = "No folder of sent mail was found, so it cannot tell whom you write to."
-        yield Finding("folders", Result.WARNING, detail, "Name it as `sent` under [folders].")
+        yield Finding("folders", Result.WARNING, detail, "Name it as `sent` under [folders].", "no Sent")
 
 
 def _state(name: str) -> Iterator[Finding]:
@@ -131,7 +166,13 @@ def _state(name: str) -> Iterator[Finding]:
 def _sync(name: str) -> Finding:
     status = gather_status(name)
     if not status["healthy"]:
-        return Finding("sync", Result.FAILED, status["problem"], status["remedy"])
+        return Finding(
+            "sync",
+            Result.FAILED,
+            status["problem"],
+            status["remedy"],
+            " ".join(_PUBLIC_WORDS.findall(status["problem"])),
+        )
     if status["paused"]:
         return Finding("sync", Result.WARNING, "Sorting is paused.", f"Run `mailimmune resume {name}`.")
     return Finding("sync", Result.OK, "The last sync succeeded and is recent.")

@@ -105,7 +105,8 @@ def role_by_mail(
 
 def is_managed(folder: str, listing: Listing) -> bool:
     """A client or the provider fills it, so it is never proposed as a topic."""
-    return bool(listing[folder] & _MANAGED_ATTRIBUTES) or _key(_bare(folder)) in _names("managed")
+    marks = listing.get(folder, frozenset())
+    return bool(marks & _MANAGED_ATTRIBUTES) or _key(_bare(folder)) in _names("managed")
 
 
 def has_special_use(folder: str, listing: Listing) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from mailimmune.config.schema import Config
-from mailimmune.imap.mailbox import Mailbox, RefusedError
+from mailimmune.imap.mailbox import FolderStatus, Mailbox, RefusedError
 from mailimmune.mail.addresses import canonical_address
 from mailimmune.mail.envelope import read_envelope
 from mailimmune.mail.message import Envelope
@@ -14,6 +14,7 @@ from mailimmune.policy.flags import Flags
 from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX
 from mailimmune.policy.roles import role_by_mail
+from mailimmune.sync.folders import unexplained_folders, with_roles
 
 _SAMPLE = 30
 _COMPARED = 200  # of each folder whose mail a view may show
@@ -29,6 +30,13 @@ class Numbered(Protocol):
 
     @property
     def messages(self) -> int: ...
+
+
+def surveyed(mailbox: Mailbox, config: Config, layout: Layout) -> tuple[Layout, dict[str, FolderStatus]]:
+    """For commands that have no index: the layout as the daemon will find it, and each folder's status."""
+    statuses = mailbox.status(list(layout.roles))
+    names = [name for name in unexplained_folders(layout, config) if name in statuses]
+    return with_roles(layout, survey(mailbox, config, layout, statuses, names)), statuses
 
 
 def survey(

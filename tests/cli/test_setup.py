@@ -8,10 +8,12 @@ from imapclient import SEEN
 
 from mailimmune.cli import main
 from mailimmune.config.paths import config_dir, config_path, database_path, state_dir
-from mailimmune.demo.letters import senders
+from mailimmune.demo.letters import OWNER, senders
 from mailimmune.durations import DAY, HOUR
 from mailimmune.imap.memory import MemoryMailbox
 from tests.auth.token_server import token_server
+from tests.support.proxy import refuse
+from tests.support.scene import letter
 from tests.support.servers import BARE
 
 
@@ -222,3 +224,43 @@ def test_doctor_goes_on_after_a_rejected_password_or_a_bad_config(untrained):
     output = untrained.cli("doctor", expect=1)
     assert "Did you mean host?" in output
     assert "service" in output
+
+
+def test_doctors_report_holds_no_personal_data(untrained, tmp_path):
+    untrained.user.create("Divorce")
+    untrained.configure(folders={"topics": ["Divorce"]})
+    untrained.sync()
+    reports = [untrained.cli("doctor", "--report")]
+    assert untrained.cli("doctor").endswith(reports[0])
+    assert all(fact in reports[0] for fact in ("mailimmune 0.", "Python 3.", "UIDPLUS", "1 topic", "1 sent"))
+    untrained.configure(folders={"topics": ["Divorcee"]})
+    reports.append(untrained.cli("doctor", "--report", expect=1))
+    words = b"NO [AUTHENTICATIONFAILED] No %s here" % untrained.login.encode()
+    untrained.behind_proxy().on_command = refuse(b" LOGIN ", words)
+    untrained.sync(expect=77)
+    reports.append(untrained.cli("doctor", "--report", expect=1))
+    assert "connection: failed; SignInError [AUTHENTICATIONFAILED]" in reports[-1]
+    for private in (untrained.login, "Divorce", "127.0.0.1", "secret", "home", str(tmp_path)):
+        assert private not in "".join(reports)
+
+
+def test_init_proposes_no_calendar_label_view_or_sent_folder_as_a_topic(untrained, terminal):
+    untrained.fill(
+        {"INBOX": ("personal",), "Folders/Bills": ("receipts",), "Labels/Trips": ("travel",)}, each=10
+    )
+    untrained.user.create("Dagatal", "Everything", "Replies")
+    untrained.user.copy("INBOX", "Everything", *untrained.user.holds("INBOX"))
+    for number in range(10):
+        stub = f"Retrieval using the IMAP4 protocol failed for the following message: {number}"
+        untrained.user.deliver(letter(stub), "Dagatal")
+        untrained.user.deliver(letter("Hi", sender=OWNER, To="pat@example.com"), "Replies")
+    init(
+        untrained,
+        "--force",
+        "--no-backtest",
+        "--no-preview",
+        "--later",
+        "Folders/Later",
+        input="secret\n\n\n\n",
+    )
+    assert written()["folders"]["topics"] == ["Folders/Bills"]

@@ -8,6 +8,7 @@ import pytest
 from imapclient import SEEN
 
 from mailimmune.config.load import load_config
+from mailimmune.demo.letters import OWNER
 from mailimmune.policy.lessons import Evidence, Lesson
 from tests.support import servers
 from tests.support.crashes import sync_and_die_at
@@ -89,9 +90,8 @@ def test_an_alias_is_never_taken_for_a_second_copy(scene_on):
 def test_correspondents_are_protected_whatever_sent_is_called(untrained, folder, later_on):
     scene = untrained.trained() if later_on else untrained.fill()
     scene.user.create(folder)
-    me = scene.user.holds("INBOX")[0].partition(b"\r\nTo: ")[2].partition(b"\r\n")[0].decode()
     for number in range(4):
-        scene.user.deliver(letter("Hello", sender=me, To=f"friend{number}@example.com"), folder, [SEEN])
+        scene.user.deliver(letter("Hello", sender=OWNER, To=f"friend{number}@example.com"), folder, [SEEN])
     scene.sync()
     offers = [with_sender(scene.letters.write("promotions"), f"friend{n}@example.com") for n in (0, 9)]
     for offer in offers:
