@@ -13,7 +13,7 @@ from statistics import median
 from typing import Any
 
 from mailimmune.errors import MailimmuneError
-from mailimmune.mail.limits import FETCH_BYTES
+from mailimmune.mail.limits import READ_BYTES
 from mailimmune.mail.mime import read_headers
 
 _LONGEST_DELIVERY = 24 * 3600
@@ -34,7 +34,7 @@ class Stored:
     start: int
     size: int
 
-    def read(self, limit: int = FETCH_BYTES) -> bytes:
+    def read(self, limit: int = READ_BYTES) -> bytes:
         try:
             with self.open() as file:
                 file.seek(self.start)

@@ -8,7 +8,7 @@ from itertools import count
 
 from mailimmune.durations import Clock
 from mailimmune.imap.mailbox import Abilities, FolderStatus, Listed, RefusedError
-from mailimmune.mail.limits import FETCH_BYTES
+from mailimmune.mail.limits import FETCH_BYTES, READ_BYTES
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.lessons import INBOX
 
@@ -91,7 +91,7 @@ class MemoryMailbox:
         return {uid: message.read()[:FETCH_BYTES] for uid, message in self._found(folder, uids).items()}
 
     def texts(self, folder: str, uids: Collection[int]) -> dict[int, bytes]:
-        return self.bodies(folder, uids)
+        return {uid: message.read()[:READ_BYTES] for uid, message in self._found(folder, uids).items()}
 
     def append(self, folder: str, message: bytes) -> None:
         self._existing(folder).add(StoredMessage(lambda: message, self._clock()))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from email.parser import BytesHeaderParser
 from typing import Any
 
-from mailimmune.mail.limits import FETCH_BYTES
+from mailimmune.mail.limits import READ_BYTES
 
 _MOST_PARTS = 12
 _BODY_TYPES = (b"text/plain", b"text/html", b"text/enriched", b"message/delivery-status")
@@ -52,8 +52,8 @@ class Abridgement:
         self._boundary = boundary.encode(errors="surrogateescape")
         parts = _worth_reading(list(self._root.leaves()))
         self._sections = [part.section for part in parts]
-        self._room = FETCH_BYTES - len(self.message({}))
-        self._share = _fair_share([part.size for part in parts], FETCH_BYTES)
+        self._room = READ_BYTES - len(self.message({}))
+        self._share = _fair_share([part.size for part in parts], READ_BYTES)
 
     @property
     def items(self) -> str:
@@ -66,7 +66,7 @@ class Abridgement:
     def message(self, contents: Mapping[str, bytes]) -> bytes:
         """`contents` are by section."""
         share = _fair_share([len(content) for content in contents.values()], self._room) if contents else 0
-        return (self._head + _body(self._root, contents, share, self._boundary))[:FETCH_BYTES]
+        return (self._head + _body(self._root, contents, share, self._boundary))[:READ_BYTES]
 
 
 def _part(fields: Any, section: str, is_message: bool = False) -> _Part:

@@ -12,7 +12,7 @@ from itertools import count
 from typing import Any, cast
 
 from mailimmune.mail.charsets import canonical, to_text
-from mailimmune.mail.limits import FETCH_BYTES, MAX_DEPTH, MAX_PARTS
+from mailimmune.mail.limits import FETCH_BYTES, MAX_DEPTH, MAX_PARTS, READ_BYTES
 from mailimmune.mail.message import LimitError
 
 _LONGEST_CONTENT_TYPE = 1000  # `email` takes quadratic time over its parameters
@@ -97,7 +97,7 @@ def read_message(raw: bytes, within: Part | None = None) -> Part:
 
 def read_headers(raw: bytes) -> Part:
     """Never raises."""
-    return _parser(None).parsebytes(_split(raw)[0], headersonly=True)
+    return _parser(None).parsebytes(_split(raw[:FETCH_BYTES])[0], headersonly=True)
 
 
 def _parser(within: Part | None) -> "BytesParser[Part]":
@@ -106,7 +106,7 @@ def _parser(within: Part | None) -> "BytesParser[Part]":
 
 def _split(raw: bytes) -> tuple[bytes, bytes]:
     """The header fields and the rest. IMAP servers skip a stray line among them, where `email` would stop."""
-    message = raw[:FETCH_BYTES].replace(b"\r\n", b"\n")
+    message = raw[:READ_BYTES].replace(b"\r\n", b"\n")
     end = _END_OF_HEADERS.search(b"\n" + message)
     fields = list(_FIELD.finditer(message, 0, max(end.start() - 1, 0) if end else len(message)))
     head = b"".join(b"%s%s\n" % field.groups() for field in fields) + b"\n"

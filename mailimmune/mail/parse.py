@@ -19,7 +19,7 @@ _EMPTY_LINE = re.compile(rb"\n\r?\n|\r\r")
 
 
 def parse(raw: bytes) -> Mail:
-    """Read the first FETCH_BYTES of a message. Raises LimitError and nothing else."""
+    """Read the first READ_BYTES of a message. Raises LimitError and nothing else."""
     if len(raw) >= FETCH_BYTES and not _EMPTY_LINE.search(raw, 0, FETCH_BYTES):
         raise LimitError(f"its headers are longer than {FETCH_BYTES // 1024} KB")
     message = read_message(raw)

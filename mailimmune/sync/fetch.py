@@ -14,7 +14,7 @@ from mailimmune.store.records import Placement
 
 log = logging.getLogger(__name__)
 
-_BODIES_AT_ONCE = 125  # at most 8 MB
+_BODIES_AT_ONCE = 125  # at most 8 MB, and 32 MB if all are long
 
 
 @dataclass

@@ -140,6 +140,8 @@ def test_a_quiet_scan_only_asks_for_counts(scene_on):
     assert {line.split()[-1 if line.startswith(b"DONE") else 1] for line in proxy.commands} == {
         b"IDLE",
         b"DONE",
-        b"NOOP",
         b"STATUS",
+        b"EXAMINE",
+        b"UID",
     }
+    assert proxy.sent(b" UID ") == proxy.sent(b" UID SEARCH UNSEEN")

@@ -1,14 +1,18 @@
 """Dovecot behind a proxy that imitates what providers are known to do."""
 
 import re
+from shutil import which
 
 import pytest
 from imapclient import SEEN
 
 from mailimmune.config.load import load_config
+from mailimmune.config.schema import DaemonSettings
 from mailimmune.errors import UnreachableError
 from mailimmune.imap.client import connect
 from mailimmune.policy.lessons import Evidence, Lesson
+from mailimmune.sync.notices import alert
+from tests.auth.token_server import token_server
 from tests.support.profiles import PROFILES, Gmail
 from tests.support.proxy import refuse, refuse_messages
 from tests.support.scenario import live_through
@@ -164,3 +168,15 @@ class TestGmail:
         gmail.user.move("INBOX", "Later", first, *replies)
         gmail.sync()
         assert sum(lesson.weight for lesson in gmail.lessons() if lesson.evidence is Evidence.DRAG) == 1
+
+
+@pytest.mark.skipif(not (which("curl") and which("setpriv")), reason="needs curl and setpriv")
+def test_the_sample_notify_command_works_without_new_privileges(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    [sample] = DaemonSettings.model_fields["notify_command"].examples
+    with token_server() as listener:
+        told = []
+        listener.answer = lambda path, form: told.append(form) or (200, {})
+        command = re.sub(r"https://\S+", listener.url, sample)
+        alert(f"setpriv --no-new-privs {command}", "state=stopped", "")
+    assert told[0]["state"].strip() == "stopped"

@@ -10,7 +10,7 @@ from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.errors import MailimmuneError
 from mailimmune.evaluation.oracle import BATCH, parsed
 from mailimmune.evaluation.sources import stored_mail
-from mailimmune.mail.limits import FETCH_BYTES
+from mailimmune.mail.limits import READ_BYTES
 from mailimmune.mail.parse import parse
 from tests.evaluation.mailboxes import START, lifelike, write_maildir, write_mboxes
 
@@ -133,7 +133,7 @@ def test_only_the_start_of_a_huge_message_is_read(tmp_path):
 
     big, small = stored_mail(tmp_path)
 
-    assert len(big.read()) == FETCH_BYTES
+    assert len(big.read()) == READ_BYTES
     assert small.read().startswith(b"Subject: Hello")
 
 

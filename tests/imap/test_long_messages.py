@@ -10,7 +10,7 @@ import pytest
 from mailimmune.config.load import load_config
 from mailimmune.imap.client import connect
 from mailimmune.mail.envelope import read_envelope
-from mailimmune.mail.limits import FETCH_BYTES
+from mailimmune.mail.limits import FETCH_BYTES, READ_BYTES
 from mailimmune.mail.parse import parse
 from tests.support.proxy import refuse
 
@@ -53,6 +53,9 @@ def fetched(scene, message):
         lambda: multipart("mixed", logo(), part(part(CODE))),
         lambda: multipart("mixed", logo(), part(multipart("mixed", logo(), part(CODE)))),
         lambda: part(multipart("mixed", logo(), part(CODE))),
+        lambda: part(f'<img src="data:image/png;base64,{"A" * 140_000}"><p>{CODE}</p>', "html"),
+        lambda: part(CODE + "\n" + "é" * 999_000, cte="base64"),
+        lambda: multipart("mixed", part(CODE + "\n" + "é€" * 99_000, cte="quoted-printable"), logo()),
         lambda: part(CODE + "\nfiller" * 99_000, cte="base64"),
         lambda: multipart(
             "mixed", *(logo() for _ in range(3)), part(CODE + "\nfiller" * 99_000, cte="base64")
@@ -66,7 +69,7 @@ def test_the_text_is_read_and_the_rest_stays_on_the_server(untrained, build):
     assert read_envelope(text) == read_envelope(raw)
     kinds = [[each.get_content_type() for each in message_from_bytes(it).walk()] for it in (raw, text)]
     assert kinds[0] == kinds[1]
-    assert proxy.bytes_down < 6 * FETCH_BYTES
+    assert proxy.bytes_down < 2 * READ_BYTES
 
 
 def test_a_long_text_leaves_room_for_the_calendar(untrained):
