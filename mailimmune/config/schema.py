@@ -31,10 +31,12 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 
 def _folder_name(name: str) -> str:
-    name = unicodedata.normalize("NFC", name.strip("/"))
+    """Spaces at its ends may be part of it, unless it is written with a slash there too."""
+    bare = name.strip().strip("/")
+    name = unicodedata.normalize("NFC", name if bare == name.strip() else bare)
     if not name.strip() or re.search(r"[\x00-\x1f]", name):
         raise ValueError("is not a folder name")
-    return INBOX if name.upper() == INBOX else name
+    return INBOX if name.strip().upper() == INBOX else name
 
 
 def _host_name(host: str) -> str:
@@ -294,3 +296,10 @@ class Config(Section):
         return frozenset(
             f for f in self.kinds.destinations if f.startswith(under) and f not in self.folders.topics
         )
+
+    @property
+    def folder_names(self) -> set[str]:
+        """Every folder that it names."""
+        own = self.folders
+        named = (own.later, *own.topics, own.archive, own.junk, own.trash, own.sent, *self.kinds.destinations)
+        return set(filter(None, (*named, *(rule.folder for rule in self.rules))))

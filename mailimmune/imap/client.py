@@ -80,7 +80,8 @@ class ImapMailbox:
             listing = self._client.listing()
         if not listing:
             raise TryLaterError("The server lists no folders, not even the inbox.")
-        return self._names.learn(listing)
+        named = self._config.folder_names
+        return self._names.learn(listing, [name for name in named if name.strip() not in named])
 
     def create(self, folder: str) -> None:
         with translated(self._config):
@@ -176,11 +177,16 @@ class ImapMailbox:
         if not self._watching and self._completed(INBOX, {}) != self._reported.get(INBOX):
             return True
         started = time.monotonic()
+        if self.abilities.idle and not self._client.has_news():
+            try:
+                with translated(self._config):
+                    self._client.idle_for(seconds, wake)
+            except RefusedError as error:  # polling serves, for this wait or for good
+                self.abilities = replace(self.abilities, idle=isinstance(error, TryLaterError))
+            else:
+                seconds = 0
         with translated(self._config):
-            if not self.abilities.idle:
-                self._poll(started + seconds, wake)
-            elif not self._client.has_news():
-                self._client.idle_for(seconds, wake)
+            self._poll(started + seconds, wake)
         self._quiet = not self._client.has_news() and time.monotonic() - started > _POLL_SECONDS
         return self._client.has_news()
 
@@ -233,10 +239,11 @@ class ImapMailbox:
     def _ask_status(self, folders: Sequence[str]) -> dict[str, Counts]:
         items = f"(UIDVALIDITY UIDNEXT MESSAGES UNSEEN{' HIGHESTMODSEQ' if self.abilities.condstore else ''})"
         told: dict[str, Counts] = {}
+        spelt = {self._names.remote(name): name for name in folders}
 
         def ask(command: Callable[[list[bytes], str], list[tuple[bytes, Counts]]], names: list[str]) -> None:
             for remote, counts in command([self._names.remote(name) for name in names], items):
-                told[names[0] if len(names) == 1 else self._names.ours(remote)] = counts
+                told[names[0] if len(names) == 1 else spelt.get(remote) or self._names.ours(remote)] = counts
 
         with translated(self._config):
             for batch in batched(folders, _FOLDERS_AT_ONCE):

@@ -24,7 +24,7 @@ class FolderNames:
     foreign_prefixes: tuple[bytes, ...] = ()  # shared folders and other people's (RFC 2342)
     _spellings: dict[str, bytes] = field(default_factory=dict)
 
-    def learn(self, listing: Iterable[ListedFolder]) -> dict[str, frozenset[str]]:
+    def learn(self, listing: Iterable[ListedFolder], configured: Iterable[str]) -> dict[str, frozenset[str]]:
         """The user's own selectable folders, with their attributes."""
         self._spellings = {}
         folders = {INBOX: frozenset[str]()}
@@ -33,6 +33,13 @@ class FolderNames:
             # Of two spellings of one name, the regular one wins.
             if name not in self._spellings or remote == self._regular(name):
                 self._spellings[name], folders[name] = remote, attributes
+        # A space at the end of a configured name may be the folder's, or a slip.
+        for name in configured:
+            if name not in folders and name.strip() in folders:
+                self._spellings[name], folders[name] = (
+                    self._spellings[name.strip()],
+                    folders.pop(name.strip()),
+                )
         return folders
 
     def ours(self, remote: bytes) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from email.parser import BytesHeaderParser
 from typing import Any
 
-from mailimmune.mail.limits import READ_BYTES
+from mailimmune.mail.limits import FETCH_BYTES, READ_BYTES
 
 _MOST_PARTS = 12
 _BODY_TYPES = (b"text/plain", b"text/html", b"text/enriched", b"message/delivery-status")
@@ -28,6 +28,11 @@ class _Part:
     def is_calendar(self) -> bool:
         return self.media_type in _CALENDAR_TYPES or self.parameters.get(b"name", b"").endswith(b".ics")
 
+    @property
+    def limit(self) -> int:
+        """Only markup can take up so much room before its text."""
+        return READ_BYTES if self.media_type == b"text/html" else FETCH_BYTES
+
     def leaves(self) -> Iterator["_Part"]:
         if not self.children:
             yield self
@@ -39,7 +44,7 @@ class Abridgement:
     """Ask the server for `items`, and give its reply to `message`."""
 
     def __init__(self, start: bytes, structure: Any) -> None:
-        """Raises ValueError if the message's first bytes and its structure do not make sense."""
+        """Raises ValueError if the structure gives nothing better than the message's `start`."""
         head = re.match(rb".*?\r?\n\r?\n", start, re.DOTALL)
         try:
             self._root = _part(structure, "", is_message=True)
@@ -51,14 +56,16 @@ class Abridgement:
             raise ValueError("the header does not fit the structure")
         self._boundary = boundary.encode(errors="surrogateescape")
         parts = _worth_reading(list(self._root.leaves()))
-        self._sections = [part.section for part in parts]
+        if parts == [self._root] and self._root.limit == FETCH_BYTES:
+            raise ValueError("its start is all that would be fetched")
         self._room = READ_BYTES - len(self.message({}))
-        self._share = _fair_share([part.size for part in parts], READ_BYTES)
+        share = _fair_share([min(part.size, part.limit) for part in parts], READ_BYTES)
+        self._sections = {part.section: min(share, part.limit) for part in parts}
 
     @property
     def items(self) -> str:
         """Empty when the message has no text."""
-        return " ".join(f"BODY.PEEK[{section}]<0.{self._share}>" for section in self._sections)
+        return " ".join(f"BODY.PEEK[{section}]<0.{size}>" for section, size in self._sections.items())
 
     def is_met(self, contents: Mapping[str, bytes]) -> bool:
         return contents.keys() >= set(self._sections)

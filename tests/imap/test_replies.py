@@ -187,6 +187,14 @@ def test_news_in_the_same_packet_as_the_go_ahead_ends_a_wait(proxy, opened, neve
     assert mailbox.wait(3600, never)
 
 
+def test_a_server_that_offers_idle_and_refuses_it_is_polled(proxy, opened, never):
+    proxy.on_command = refuse(b" IDLE", b"BAD Command not supported")
+    mailbox = opened()
+    mailbox.status(["INBOX"])
+    assert not mailbox.wait(0, never)
+    assert not mailbox.abilities.idle
+
+
 def test_a_keepalive_is_no_news(proxy, opened, never):
     proxy.on_reply = lambda line: (
         line + b"* OK Still here\r\n* 0 EXISTS\r\n" if line.startswith(b"+") else line

@@ -115,6 +115,17 @@ def test_a_topic_may_end_in_a_space(untrained):
     assert sum(lesson.topic == "Travel " for lesson in untrained.lessons()) == 40
 
 
+def test_a_space_at_the_end_tells_two_folders_apart_and_is_otherwise_forgiven(untrained):
+    untrained.user.create("Travel", "Travel ", "Bills")
+    rules = {"a@example.net": "Travel", "b@example.net": "Travel ", "c@example.net": " Bills "}
+    untrained.configure(rules=[{"sender": sender, "folder": folder} for sender, folder in rules.items()])
+    untrained.sync()
+    raws = [untrained.user.deliver(letter("Hello", sender=sender)) for sender in rules]
+    untrained.sync()
+    assert [untrained.user.where(raw) for raw in raws] == [["Travel"], ["Travel "], ["Bills"]]
+    assert untrained.counts() == (3, 0)
+
+
 def test_a_rule_may_file_into_a_folder_that_only_sounds_special(scene):
     scene.user.create("Vorlagen")
     scene.configure(rules=[{"sender": "someone@example.net", "folder": "Vorlagen"}])
