@@ -16,7 +16,7 @@ from mailimmune.batches import batched, grouped
 from mailimmune.config.schema import Config
 from mailimmune.imap.connection import close_client, open_client
 from mailimmune.imap.failures import BrokenReplyError, translated
-from mailimmune.imap.fetching import UIDS_PER_COMMAND, Fetch
+from mailimmune.imap.fetching import UIDS_PER_COMMAND, Fetch, Rests
 from mailimmune.imap.mailbox import Abilities, FolderStatus, Listed, RefusedError, TryLaterError
 from mailimmune.imap.names import FolderNames
 from mailimmune.imap.replies import Counts, Items
@@ -30,6 +30,7 @@ from mailimmune.policy.lessons import INBOX
 
 _INDEXED_FIELDS = " ".join(dict.fromkeys(map(str.title, ENVELOPE_FIELDS + HEADER_FIELDS)))
 _FOLDERS_AT_ONCE = 50  # few enough that a command stays short, and neither side's socket buffer fills
+_SHARERS, _YOUNG_MODSEQ = 3, 10  # fewer folders, or hardly used ones, may agree by chance
 _POLL_SECONDS = 15  # without IDLE
 _FLAGS = {
     b"\\seen": Flags.SEEN,
@@ -55,12 +56,16 @@ class ImapMailbox:
         self._when_selected: Counts = {}
         self._view_is_fresh = False
         self._written: set[str] = set()  # opened for writing from then on, which saves reopening them
+        self._modseq_is_shared = False
+        self.rests = Rests()
         self._watching = False  # the inbox has been selected ever since its last status
         self._quiet = False  # a long wait has just passed with no news, so counts that agree are believed
         try:
             with translated(config):
                 has = self._client.has_capability
-                self.capabilities = sorted(name.decode() for name in self._client.capabilities())
+                self.capabilities = sorted(
+                    name.decode(errors="replace") for name in self._client.capabilities()
+                )
                 self.abilities = Abilities(
                     has("MOVE"), has("UIDPLUS"), has("IDLE"), has("CONDSTORE"), labels=has("X-GM-EXT-1")
                 )
@@ -75,7 +80,8 @@ class ImapMailbox:
             listing = self._client.listing()
         if not listing:
             raise TryLaterError("The server lists no folders, not even the inbox.")
-        return self._names.learn(listing)
+        named = self._config.folder_names
+        return self._names.learn(listing, [name for name in named if name.strip() not in named])
 
     def create(self, folder: str) -> None:
         with translated(self._config):
@@ -84,20 +90,19 @@ class ImapMailbox:
 
     def status(self, folders: Sequence[str]) -> dict[str, FolderStatus]:
         # RFC 9051 6.3.11: STATUS is not for the selected folder, where some servers give stale counts.
-        counts = self._ask_status([name for name in folders if name not in (INBOX, self._selected)])
-        if self._selected in folders and self._selected:
-            counts = {self._selected: {}, **counts}
+        others = sorted((name for name in folders if name != INBOX), key=lambda name: name != self._selected)
+        counts = self._ask_status([name for name in others if name != self._selected])
         statuses = {}
-        for name in [name for name in counts if name != INBOX]:
+        for name in others:
             with suppress(RefusedError):
-                statuses[name] = self._completed(name, counts[name])
+                statuses[name] = self._completed(name, counts.get(name, {}))
         if INBOX in folders:
             told = {} if self._selected == INBOX else self._ask_status([INBOX]).get(INBOX, {})
             statuses[INBOX] = self._completed(INBOX, told)
         self._quiet = False
         self._reported |= statuses
         self._uidvalidity |= {name: status.uidvalidity for name, status in statuses.items()}
-        return {name: statuses[name] for name in folders if name in statuses}
+        return self._own_modseqs({name: statuses[name] for name in folders if name in statuses})
 
     def uids(self, folder: str, first: int, last: int) -> list[int]:
         if first > last:
@@ -172,11 +177,16 @@ class ImapMailbox:
         if not self._watching and self._completed(INBOX, {}) != self._reported.get(INBOX):
             return True
         started = time.monotonic()
+        if self.abilities.idle and not self._client.has_news():
+            try:
+                with translated(self._config):
+                    self._client.idle_for(seconds, wake)
+            except RefusedError as error:  # polling serves, for this wait or for good
+                self.abilities = replace(self.abilities, idle=isinstance(error, TryLaterError))
+            else:
+                seconds = 0
         with translated(self._config):
-            if not self.abilities.idle:
-                self._poll(started + seconds, wake)
-            elif not self._client.has_news():
-                self._client.idle_for(seconds, wake)
+            self._poll(started + seconds, wake)
         self._quiet = not self._client.has_news() and time.monotonic() - started > _POLL_SECONDS
         return self._client.has_news()
 
@@ -229,10 +239,11 @@ class ImapMailbox:
     def _ask_status(self, folders: Sequence[str]) -> dict[str, Counts]:
         items = f"(UIDVALIDITY UIDNEXT MESSAGES UNSEEN{' HIGHESTMODSEQ' if self.abilities.condstore else ''})"
         told: dict[str, Counts] = {}
+        spelt = {self._names.remote(name): name for name in folders}
 
         def ask(command: Callable[[list[bytes], str], list[tuple[bytes, Counts]]], names: list[str]) -> None:
             for remote, counts in command([self._names.remote(name) for name in names], items):
-                told[names[0] if len(names) == 1 else self._names.ours(remote)] = counts
+                told[names[0] if len(names) == 1 else spelt.get(remote) or self._names.ours(remote)] = counts
 
         with translated(self._config):
             for batch in batched(folders, _FOLDERS_AT_ONCE):
@@ -243,6 +254,15 @@ class ImapMailbox:
                 for name in set(folders) - told.keys():
                     ask(self._client.statuses, [name])
         return {name: told[name] for name in folders if name in told}
+
+    def _own_modseqs(self, statuses: dict[str, FolderStatus]) -> dict[str, FolderStatus]:
+        """Gmail has one HIGHESTMODSEQ for all folders. That is worth following only in the inbox."""
+        modseqs = [status.modseq for name, status in statuses.items() if name != INBOX]
+        is_chance = len(modseqs) < _SHARERS or modseqs[0] <= _YOUNG_MODSEQ
+        self._modseq_is_shared |= self.abilities.labels or (len(set(modseqs)) == 1 and not is_chance)
+        if not self._modseq_is_shared:
+            return statuses
+        return {name: each if name == INBOX else replace(each, modseq=0) for name, each in statuses.items()}
 
     def _completed(self, folder: str, counts: Counts) -> FolderStatus:
         """What STATUS has not told is learned by selecting the folder, afresh if it is selected."""
@@ -257,8 +277,8 @@ class ImapMailbox:
             status = _status(counts)
             if last and last.uidvalidity != status.uidvalidity:
                 last = None
-            if "UIDNEXT" not in counts:  # NetEase
-                highest = max(self._client.find("UID *"), default=0) if status.messages else 0
+            if "UIDNEXT" not in counts:  # NetEase, and Courier, which also finds nothing for "UID *"
+                highest = max(self._client.find(str(status.messages)), default=0) if status.messages else 0
                 status = replace(status, uidnext=max(highest + 1, last.uidnext if last else 1), guessed=True)
             is_told = status.modseq or (self._quiet and folder == INBOX)  # of any change of flags
             if last and is_told and replace(status, unseen=last.unseen) == last:
