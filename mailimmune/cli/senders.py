@@ -43,7 +43,9 @@ def senders(words: tuple[str, ...], since: float, limit: int | None, as_json: bo
 
     name, text = split_name(words)
     with visit_store(database_path(name)) as store:
-        rows = list_streams(load_config(name), store, time.time() - since, text or "")
+        rows = list_streams(
+            load_config(name), store, store.messages.mail_time(time.time()) - since, text or ""
+        )
     if as_json:
         echo_json([asdict(row) for row in rows[:limit]])
         return

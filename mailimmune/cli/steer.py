@@ -27,7 +27,7 @@ def pause(name: str) -> None:
 @click.command(epilog=examples("mailimmune resume home"))
 @name_argument
 def resume(name: str) -> None:
-    """Sort again after `pause`, or release the brake."""
+    """Sort again after `pause`, the brake, or another installation."""
     held = ask(name, "resume")
     click.echo("Resumed." + (f" {plural(held, 'held message')} will now be sorted." if held else ""))
 

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from queue import SimpleQueue
 
 from apscheduler.executors.debug import DebugExecutor
@@ -22,6 +23,7 @@ from mailimmune.durations import HOUR, MINUTE, spoken
 from mailimmune.errors import UnreachableError
 from mailimmune.imap.mailbox import Mailbox, RefusedError, TryLaterError
 from mailimmune.sync.history import Progress
+from mailimmune.sync.installation import Installation, StandingByError
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.round import Job, Sync
 
@@ -50,6 +52,7 @@ class Loop:
     progress: Progress
     read_only: bool = False
     _stopping: bool = False
+    _standing_by: bool = False
     _healthy_rounds: int = 0
     _due: SimpleQueue[Job] = field(default_factory=SimpleQueue)
 
@@ -61,17 +64,17 @@ class Loop:
         with closing(self.connect(self.config)) as mailbox:
             sync = self._sync(mailbox)
             self._round(sync, set(Job), read_grace=0)
-            while not self._stopping and sync.backfill.step(sync.layout):
+            while not (self._stopping or self._standing_by) and sync.backfill.step(sync.layout):
                 self.answer_requests(self.learner, sync)
 
     def run_forever(self) -> None:
         backoff: float = _FIRST_BACKOFF
-        with self._timed_jobs():
+        with self._timed_jobs() as scheduler:
             while not self._stopping:
                 self._healthy_rounds = 0
                 try:
                     with closing(self.connect(self.config)) as mailbox:
-                        self._watch(self._sync(mailbox))
+                        self._watch(self._sync(mailbox), scheduler)
                 except (UnreachableError, RefusedError) as error:
                     # On a first start the likely cause is the config, and waiting would not mend it.
                     if not self.learner.store.folders.by_name() and not _will_pass(error):
@@ -81,10 +84,17 @@ class Loop:
                     backoff = min(backoff * 2, _LONGEST_BACKOFF)
 
     def _sync(self, mailbox: Mailbox) -> Sync:
-        return Sync(self.config, mailbox, self.learner, read_only=self.read_only, progress=self.progress)
+        return Sync(
+            self.config,
+            mailbox,
+            self.learner,
+            read_only=self.read_only,
+            installation=Installation(self.config),
+            progress=self.progress,
+        )
 
     @contextmanager
-    def _timed_jobs(self) -> Iterator[None]:
+    def _timed_jobs(self) -> Iterator[BackgroundScheduler]:
         """They run on the scheduler's thread, so all they do is ask the loop to act."""
         scheduler = BackgroundScheduler(
             timezone="UTC",
@@ -95,28 +105,29 @@ class Loop:
             scheduler.add_job(self._due.put, "interval", [job], seconds=seconds)
         scheduler.start()
         try:
-            yield
+            yield scheduler
         finally:
             scheduler.shutdown(wait=False)
 
-    def _watch(self, sync: Sync) -> None:
+    def _watch(self, sync: Sync, scheduler: BackgroundScheduler) -> None:
         config, store = self.config, self.learner.store
         jobs, retry = set(Job), float(_FIRST_BACKOFF)
         while not self._stopping:
             started, newest = time.monotonic(), store.placements.last_id()
             self._round(sync, jobs, config.daemon.read_grace_seconds)
             self._healthy_rounds += 1
-            if self._healthy_rounds == 1:
+            if self._healthy_rounds == 1 and not self._standing_by:
                 log.info("Watching the inbox of %s.", config.name)
             had_news = store.placements.last_id() != newest
             if had_news or jobs:
                 release_memory()
-            if not sync.backfill.step(sync.layout):
+            if self._standing_by or not sync.backfill.step(sync.layout):
                 time.sleep(max(0, started + _SHORTEST_ROUND - time.monotonic()))
                 retry = min(retry * 2, _LONGEST_BACKOFF) if sync.is_put_off else _FIRST_BACKOFF
                 soon = _SECOND_LOOK if had_news else retry if sync.is_put_off else math.inf
                 sync.mailbox.wait(min(soon, self._usual_wait()), self.waker.descriptor)
             self.waker.clear()
+            _mend_schedule(scheduler)
             jobs = {self._due.get() for _ in range(self._due.qsize())}
 
     def _usual_wait(self) -> float:
@@ -129,8 +140,14 @@ class Loop:
 
     def _round(self, sync: Sync, jobs: set[Job], read_grace: float) -> None:
         self.answer_requests(self.learner, sync)
-        sync.run(jobs, read_grace)
-        self.monitor.synced(sync.warnings(), self.config.daemon.preview)
+        try:
+            sync.run(jobs, read_grace)
+        except StandingByError as standing_by:
+            self._standing_by = True
+            self.monitor.synced([], self.config.daemon.preview, standing_by)
+        else:
+            self._standing_by = False
+            self.monitor.synced(sync.warnings(), self.config.daemon.preview, sync.obstacle())
         systemd.feed_watchdog()
 
     def _wait_out(self, error: UnreachableError | RefusedError, seconds: float) -> None:
@@ -144,6 +161,14 @@ class Loop:
             select.select([self.waker.descriptor], [], [], min(left, systemd.longest_wait()))
             self.waker.clear()
             self.answer_requests(self.learner, None)
+
+
+def _mend_schedule(scheduler: BackgroundScheduler) -> None:
+    """After the clock has been set back, a job would wait for as long as the clock had been ahead."""
+    now = datetime.now(UTC)
+    for job in scheduler.get_jobs():
+        if job.next_run_time > now + job.trigger.interval:
+            job.modify(next_run_time=now)
 
 
 def _will_pass(error: UnreachableError | RefusedError) -> bool:

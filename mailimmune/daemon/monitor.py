@@ -34,22 +34,26 @@ class Monitor:
     def has_ever_synced(self) -> bool:
         return self._health.synced_at is not None
 
-    def synced(self, warnings: list[str], preview: bool) -> None:
+    def synced(self, warnings: list[str], preview: bool, obstacle: MailimmuneError | None) -> None:
+        """An `obstacle` keeps mail from being sorted, although the round went well."""
         now, last = time.time(), self._health
-        same = self._written and not last.problem and last.warnings == warnings
+        problem, remedy = (obstacle.problem, obstacle.remedy) if obstacle else ("", "")
+        same = (
+            self._written and not last.failing_since and (last.problem, last.warnings) == (problem, warnings)
+        )
         if same and 0 <= now - (last.synced_at or 0) < _HEARTBEAT:
             return
         if not same:
-            systemd.notify("STATUS=Watching the inbox")
-            for warning in warnings:
+            systemd.notify(f"STATUS={obstacle or 'Watching the inbox'}")
+            for warning in filter(None, (obstacle, *warnings)):
                 log.warning("%s", warning)
         recent = _RECENT_FOR_CRON if self._once else _RECENT_FOR_DAEMON
-        self._record(Health(now, now + recent, preview=preview, warnings=warnings))
+        self._record(Health(now, now + recent, problem, remedy, preview=preview, warnings=warnings))
 
     def failed(self, error: MailimmuneError) -> None:
         now, health = time.time(), self._health
         health.problem, health.remedy = error.problem, error.remedy
-        health.failing_since = health.failing_since or now
+        health.failing_since = min(health.failing_since or now, now)
         systemd.notify(f"STATUS={error}")
         # systemd does not restart after these. Whoever runs it by hand or from cron sees its output.
         final = isinstance(error, ConfigError | SignInError | StateError)

@@ -83,10 +83,15 @@ class ImapMailbox:
         named = self._config.folder_names
         return self._names.learn(listing, [name for name in named if name.strip() not in named])
 
-    def create(self, folder: str) -> None:
+    def create(self, folder: str, *, subscribe: bool = True) -> None:
         with translated(self._config):
             self._client.create_folder(self._names.remote(folder))
-        self._subscribe(folder)
+        if subscribe:
+            self._subscribe(folder)
+
+    def rename(self, folder: str, name: str) -> None:
+        with translated(self._config):
+            self._client.rename_folder(self._names.remote(folder), self._names.remote(name))
 
     def status(self, folders: Sequence[str]) -> dict[str, FolderStatus]:
         # RFC 9051 6.3.11: STATUS is not for the selected folder, where some servers give stale counts.

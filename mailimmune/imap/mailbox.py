@@ -69,7 +69,9 @@ class Mailbox(Protocol):
     def folders(self) -> dict[str, frozenset[str]]:
         """Every selectable folder of the user's own, with its lower-case attributes."""
 
-    def create(self, folder: str) -> None: ...
+    def create(self, folder: str, *, subscribe: bool = True) -> None: ...
+
+    def rename(self, folder: str, name: str) -> None: ...
 
     def status(self, folders: Sequence[str]) -> dict[str, FolderStatus]:
         """The inbox is looked at last. Other folders are left out if they cannot be opened."""

@@ -61,10 +61,14 @@ class MemoryMailbox:
     def folders(self) -> dict[str, frozenset[str]]:
         return {name: folder.attributes for name, folder in self.stored.copy().items()}
 
-    def create(self, folder: str) -> None:
+    def create(self, folder: str, *, subscribe: bool = True) -> None:
         if folder in self.stored:
             raise RefusedError(f"{folder} exists already.")
         self.stored[folder] = StoredFolder(next(self._uidvalidities))
+
+    def rename(self, folder: str, name: str) -> None:
+        self.stored[name] = self._existing(folder)
+        del self.stored[folder]
 
     def status(self, folders: Sequence[str]) -> dict[str, FolderStatus]:
         statuses = {name: self._status(self.stored[name]) for name in folders if name in self.stored}

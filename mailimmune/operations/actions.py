@@ -33,6 +33,8 @@ def resume(learner: Learner) -> int:
         if facts[Fact.BRAKE]:
             facts[Fact.BRAKE_RELEASED_AT] = time.time()
         facts[Fact.PAUSED_AT] = facts[Fact.BRAKE] = None
+        if (facts[Fact.CLAIM] or {}).get("lost"):
+            facts[Fact.CLAIM] = {"resumed": True}
     return learner.store.messages.count_unsorted()
 
 

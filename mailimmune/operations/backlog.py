@@ -109,7 +109,7 @@ def first_look(config: Config, limit: int, progress: history.Progress, *, sugges
         sync.scanner.scan_all()
         store, layout, sample = sync.store, sync.layout, []
         history.choose_sample(store, sync.backfill, layout, time.time(), limit)
-        chosen, recent = store.messages.sampled(), Fetched()
+        chosen, recent, today = store.messages.sampled(), Fetched(), store.messages.mail_time(time.time())
         for number, batch in enumerate(batched(chosen, history.BATCH)):
             progress(number * history.BATCH, len(chosen))
             raws = dict(fetch_bytes(sync.mailbox, store.placements.homes(batch)))
@@ -128,7 +128,9 @@ def first_look(config: Config, limit: int, progress: history.Progress, *, sugges
                 fetched = parse_all(raws.items())
                 history.teach_batch(sync.learner, batch, fetched.mail, time.time())
                 recent.mail |= {
-                    m.id: fetched.mail[m.id] for m in batch if m.id in fetched.mail and _is_recent(m, layout)
+                    m.id: fetched.mail[m.id]
+                    for m in batch
+                    if m.id in fetched.mail and _is_recent(m, layout, today)
                 }
         progress(len(chosen), len(chosen))
         messages = [message for message in chosen if message.id in recent.mail]
@@ -139,6 +141,6 @@ def first_look(config: Config, limit: int, progress: history.Progress, *, sugges
         return FirstLook(sample, found, list(zip(verdicts, messages, strict=True)))
 
 
-def _is_recent(message: Message, layout: Layout) -> bool:
+def _is_recent(message: Message, layout: Layout, today: float) -> bool:
     unsorted = layout.role(message.home) not in (Role.LATER, Role.TOPIC)
-    return unsorted and message.arrived > time.time() - _MONTH
+    return unsorted and message.arrived > today - _MONTH

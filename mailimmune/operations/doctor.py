@@ -16,6 +16,7 @@ from mailimmune.auth.providers import provider_for_host
 from mailimmune.config.load import load_config
 from mailimmune.config.paths import config_path, database_path, state_dir
 from mailimmune.config.schema import Config
+from mailimmune.daemon.health import read_health
 from mailimmune.daemon.lock import is_running
 from mailimmune.errors import ConfigError, MailimmuneError
 from mailimmune.imap.client import connect
@@ -173,6 +174,8 @@ def _sync(name: str) -> Finding:
             status["remedy"],
             " ".join(_PUBLIC_WORDS.findall(status["problem"])),
         )
+    if warnings := read_health(name).warnings:
+        return Finding("sync", Result.WARNING, "\n".join(warnings), "Mail is being sorted all the same.")
     if status["paused"]:
         return Finding("sync", Result.WARNING, "Sorting is paused.", f"Run `mailimmune resume {name}`.")
     return Finding("sync", Result.OK, "The last sync succeeded and is recent.")

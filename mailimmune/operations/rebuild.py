@@ -17,10 +17,11 @@ from mailimmune.store.controls import Fact
 from mailimmune.store.database import TooNewError, scratch_store, visit_store
 from mailimmune.store.records import Message, Tally
 from mailimmune.sync import history
+from mailimmune.sync.installation import Installation
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.round import Sync
 
-_KEPT_FACTS = (Fact.PAUSED_AT, Fact.ACCEPTED, Fact.INSTRUCTIONS)
+_KEPT_FACTS = (Fact.PAUSED_AT, Fact.ACCEPTED, Fact.INSTRUCTIONS, Fact.CLAIM)
 _MOST_CORRECTIONS = 2000
 
 
@@ -45,6 +46,7 @@ def rebuild(config: Config, backup: Path | None, progress: history.Progress) -> 
             sync.catch_up(full=True)
         with _set_aside(path):
             store.copy_to(path)
+        Installation(config).note_cursors(store.folders.by_name())
     return kept
 
 

@@ -13,6 +13,7 @@ from mailimmune.operations import actions
 from mailimmune.store.controls import Request
 from mailimmune.store.database import open_store, visit_store
 from mailimmune.sync.history import Progress, no_progress
+from mailimmune.sync.installation import Installation
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.round import Sync
 
@@ -32,7 +33,11 @@ def ask(config: Config, action: str, progress: Progress = no_progress, **argumen
         if action in actions.OFFLINE:
             return actions.OFFLINE[action](learner, **arguments)
         with closing(connect(config)) as mailbox:
-            return _act_online(Sync(config, mailbox, learner, progress=progress), action, arguments)
+            return _act_online(
+                Sync(config, mailbox, learner, installation=Installation(config), progress=progress),
+                action,
+                arguments,
+            )
 
 
 def _act_online(sync: Sync, action: str, arguments: dict[str, Any]) -> Any:

@@ -61,6 +61,8 @@ def _sync_trouble(name: str, health: Health, running: bool, now: float) -> tuple
             "No sync is on record.",
             f"Start it with `mailimmune run {name}`.",
         )
+    if health.synced_at > now + HOUR:
+        return "The last sync is dated in the future.", "Check this machine's clock, and sync again."
     if now > health.recent_until:
         remedy = (
             "See its log."

@@ -89,9 +89,11 @@ class ReadingPace:
 
     latest_read: Sequence[tuple[float, int]]  # the newest first
     now: float
+    mail_time: float  # now, by the server's clock
 
-    def ignores(self, order: tuple[float, int]) -> bool:
-        is_old = self.now - order[0] >= _IGNORED_AFTER
+    def ignores(self, order: tuple[float, int], seen_at: float | None = None) -> bool:
+        """`seen_at` is when we saw it arrive, if we did."""
+        is_old = max(self.mail_time - order[0], self.now - (seen_at or self.now)) >= _IGNORED_AFTER
         return self._has_read(_FEW_READ_SINCE if is_old else MANY_READ_SINCE, order)
 
     @property

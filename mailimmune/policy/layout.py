@@ -1,5 +1,6 @@
 """What each folder of a mailbox is for."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,8 @@ from mailimmune.policy.lessons import INBOX
 from mailimmune.policy.roles import Role, recognise
 
 __all__ = ["Layout", "Role", "assign_roles"]
+
+CLAIM = re.compile(r"mailimmune-\d+-[0-9a-f]{8}$")  # the folder that names the installation which sorts
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,7 @@ class Layout:
     topics: tuple[str, ...]  # as configured; one may have gone from the server
     piles: frozenset[str] = frozenset()  # under Later, and with its role
     created: tuple[str, ...] = ()  # the folders that we make when they are missing
+    claims: tuple[str, ...] = ()
     unreadable: frozenset[str] = frozenset()  # listed by the server, which will not open them
     busy: frozenset[str] = frozenset()  # those of them that it will open later
 

@@ -8,7 +8,7 @@ from mailimmune.immune.engine import LATER as LATER
 
 
 def escaped(topic: str) -> str:
-    """To the engines, LATER is where mail is set aside. A topic of that name ends in "/", as no folder does."""
+    """The engines set mail aside in LATER. A topic of that name ends in "/", as no folder does."""
     return f"{topic}/" if topic == LATER else topic
 
 

@@ -3,12 +3,13 @@
 The same judgement ends every move, whether it has just been sent or a crash came in between.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Generic, Protocol, TypeVar
 
 from mailimmune.policy.flags import Flags
+from mailimmune.policy.lessons import INBOX
 
 
 class Copy(Protocol):
@@ -35,6 +36,7 @@ class Trace(Generic[C]):
     passed_through: bool  # the destination gave out a UID that no live message there has
     by_copy: bool
     removal_begun: bool
+    discarding: Collection[str] = ()  # Trash and Junk
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,22 @@ def judge(trace: Trace[C]) -> Finding[C]:
     theirs = live_original or next((found for found in reversed(since) if found is not copy), None)
     if trace.by_copy and copy and theirs and copy.flags == trace.flags_before:
         return Finding(Fate.OVERTAKEN, (copy, theirs))
+    kept = [found for found in since if found.folder not in trace.discarding]
+    if trace.by_copy and not original and not trace.removal_begun and len(kept) > 1:
+        # The user has handled both. A second copy is still our doing.
+        surplus, *_, twin = sorted(kept, key=lambda found: (found.folder == INBOX, found.flags))
+        return Finding(Fate.OVERTAKEN, (surplus, twin))
     return Finding(
         Fate.MOVED, (original, since[0]) if original and since and (live_original or our_marks) else None
     )
+
+
+def judge_renumbered(source: str, destination: str, flags_before: Flags, copies: Sequence[C]) -> Finding[C]:
+    """Without UIDs to go by, any second live copy at either end is ours: the plan was made with none."""
+    ends = [copy for copy in copies if copy.folder in (source, destination)]
+    if len(ends) < 2:
+        return Finding(Fate.MOVED if ends and ends[0].folder == destination else Fate.OVERTAKEN)
+    surplus, *_, twin = sorted(
+        ends, key=lambda copy: (copy.flags != flags_before, copy.folder == destination)
+    )
+    return Finding(Fate.MOVED if twin.folder == destination else Fate.OVERTAKEN, (surplus, twin))

@@ -29,6 +29,11 @@ class Fact(StrEnum):
     ANNOUNCED = "announced"  # the troubles that the user has been told of
     BRAKE_RELEASED_AT = "brake released at"
     DIGEST_AT = "digest at"
+    CLAIM = "claim"  # which installation this state last sorted as, and whether another has taken over
+    RENUMBERED = "renumbered"  # the inbox was; unknown mail there from this arrival on is new
+    PRUNED_AT = "pruned at"  # by our clock, and by the mail's
+    SCRUBBED_AT = "scrubbed at"
+    DIGEST_REFUSED = "digest refused"
     SWEPT = "swept"  # the messages of the last sweep
     SUGGESTED = "suggested"  # in a digest
     ACCEPTED = "accepted suggestions"

@@ -6,12 +6,13 @@ from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
 
-from sqlalchemy import Connection, StaticPool, create_engine, event
+from sqlalchemy import Connection, StaticPool, create_engine, event, update
 from sqlalchemy.engine import ExceptionContext
 
 from mailimmune.config.paths import make_private_dir
+from mailimmune.durations import DAY
 from mailimmune.errors import MailimmuneError, StateError
-from mailimmune.store import records
+from mailimmune.store import records, tables
 from mailimmune.store.activity import Journal, Tallies, Verdicts
 from mailimmune.store.controls import Facts, Request, Requests
 from mailimmune.store.index import Folders, Messages, Placements, Relations
@@ -66,6 +67,12 @@ class Store:
         finding = self._connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
         if finding != "ok":
             raise _damaged(self.path, "its pages do not add up")
+
+    def rewind(self, now: float) -> None:
+        """What a clock that was ahead has dated would otherwise stay the newest, and never expire."""
+        dates = [tables.messages.c[name] for name in ("named_at", "moved_at", "corrected_at")]
+        for column in (*dates, tables.verdicts.c.time):
+            self._connection.execute(update(column.table).where(column > now + DAY).values({column: now}))
 
     def scrub(self) -> None:
         """Leave no trace of what was deleted, in the file's spare room or in its write-ahead log."""

@@ -27,6 +27,8 @@ _UNSORTED = (
     .order_by(messages.c.id)
     .limit(bindparam("limit"))
 )
+# The last of these counts, since a client can upload a message with any date.
+_NEWEST_ARRIVALS = select(messages.c.arrived).order_by(messages.c.arrived.desc()).limit(2)
 _AT_REST = messages.c.id.not_in(select(tables.journal.c.message))
 _CHANGED = select(messages).where(messages.c.changed == true(), _AT_REST).order_by(messages.c.id)
 
@@ -173,6 +175,11 @@ class Messages(Rows[Message]):
         )
         query = query.where(messages.c.read_at.is_not(None), messages.c.home.in_(homes)).limit(limit)
         return [(arrived, key) for arrived, key in self._connection.execute(query)]
+
+    def mail_time(self, now: float, default: float | None = None) -> float:
+        """The present by the server's clock, as far as its newest mail shows. Either clock may be ahead."""
+        newest = self._connection.scalars(_NEWEST_ARRIVALS).all()
+        return min(now, newest[-1]) if newest else now if default is None else default
 
     def taught(self) -> list[Message]:
         return self._where(messages.c.lesson.is_not(None))

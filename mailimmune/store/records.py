@@ -13,6 +13,7 @@ from mailimmune.policy.lessons import INBOX, Assessment, Lesson
 from mailimmune.policy.streams import Group, stream_of
 
 _LONGEST_TEXT = 250
+RENUMBERED = -1
 
 
 @dataclass(slots=True)
@@ -143,6 +144,9 @@ class Message:
     def mark_changed(self, read_at: float | None = None) -> None:
         self.changed, self.read_at = True, self.read_at or read_at
 
+    def mark_unread(self) -> None:
+        self.read_at = None
+
     def mark_came_from(self, source: str | None) -> None:
         """Its present folder will be read as a move from there, or as no move if that is None."""
         self.home, self.changed = source, True
@@ -217,7 +221,9 @@ class Move:
     flags: Flags  # of the original, when it was last seen before the move
     destination: str
     planned_at: float
-    mark: int  # placements with a higher id were found after this was planned
+    mark: (
+        int  # placements with a higher id were found after this was planned; RENUMBERED if that says nothing
+    )
     first_uid: int  # the lowest UID that it can get in the destination
     removing: bool = False  # the \Deleted on the original, if any, is ours
 

@@ -5,8 +5,11 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
+from mailimmune.durations import Clock
 from mailimmune.imap.mailbox import Mailbox, RefusedError, TryLaterError
 from mailimmune.policy.layout import Layout, Role
+from mailimmune.policy.lessons import INBOX
+from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 from mailimmune.store.records import Folder
 from mailimmune.sync.changes import list_headers
@@ -19,8 +22,8 @@ _STEP = 2000  # new mail waits for at most one step
 class Backfill:
     """Works from the newest mail down, so that the likeliest to be moved is known first."""
 
-    def __init__(self, mailbox: Mailbox, store: Store, indexer: Indexer) -> None:
-        self._mailbox, self._store, self._indexer = mailbox, store, indexer
+    def __init__(self, mailbox: Mailbox, store: Store, indexer: Indexer, clock: Clock) -> None:
+        self._mailbox, self._store, self._indexer, self._clock = mailbox, store, indexer, clock
         self._unindexed: dict[tuple[str, int], list[int]] = {}
         self._refused: dict[str, RefusedError] = {}
 
@@ -81,6 +84,8 @@ class Backfill:
         sightings = self._indexer.identify(name, listing)
         earlier = unlisted_in(self._store, name, news=False).difference(uids)
         with self._store.transaction(durable=False):
-            self._indexer.enter_history(name, sightings, layout)
+            self._indexer.enter_history(name, sightings, layout, self._clock())
             self._indexer.note_unlisted(name, earlier | unlisted, news=False)
             self._store.folders.save(cursor)
+            if name == INBOX and any(folder.indexed_from <= 1 for folder in cursor):
+                self._store.facts[Fact.RENUMBERED] = None

@@ -22,6 +22,7 @@ from mailimmune.sync.standings import Standings
 
 log = logging.getLogger(__name__)
 
+NOT_ASSESSED = "it could not be assessed"
 _FRESH = 7 * DAY  # how long a bill, a journey or an invitation may still be ahead
 
 
@@ -45,6 +46,7 @@ class Decider:
 
     def __init__(self, config: Config, store: Store, model: Model, standings: Standings, now: float) -> None:
         self._store, self._model, self._standings, self._now = store, model, standings, now
+        self._mail_time = store.messages.mail_time(now)
         self._policy = policy_of(config, store)
         self._user = canonical_address(config.imap.user)
 
@@ -66,7 +68,7 @@ class Decider:
                     continue
                 except Exception:
                     log.exception("A message could not be assessed, and stays in the inbox.")
-                    reason = "it could not be assessed"
+                    reason = NOT_ASSESSED
             verdicts.append(Verdict(message.id, self._now, Outcome.KEPT, reason))
         return verdicts
 
@@ -85,7 +87,7 @@ class Decider:
             answered=Flags.ANSWERED in flags,
             in_own_thread=people.is_in_own_thread(envelope),
             from_correspondent=people.is_correspondent(envelope) and envelope.sender != self._user,
-            fresh=self._now - message.arrived < _FRESH,
+            fresh=self._mail_time - message.arrived < _FRESH,
         )
         decision = decide(facts, self._policy)
         if hindrance := hindrance_to(decision.destination, copies, self._standings.layout):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError
 from mailimmune.imap.mailbox import Mailbox, RefusedError, TryLaterError
-from mailimmune.policy.layout import Layout, Role, assign_roles
+from mailimmune.policy.layout import CLAIM, Layout, Role, assign_roles
 from mailimmune.policy.lessons import INBOX
 from mailimmune.policy.roles import has_special_use, is_proton_label
 from mailimmune.store.controls import Fact
@@ -16,6 +16,8 @@ from mailimmune.store.database import Store
 
 def read_layout(mailbox: Mailbox, config: Config) -> Layout:
     listing, own = mailbox.folders(), {config.folders.later: "folders.later"}
+    claims = tuple(filter(CLAIM.search, listing))
+    listing = {name: marks for name, marks in listing.items() if name not in claims}
     for name, key in (_configured(config) | dict.fromkeys(config.kinds.destinations, "kinds") | own).items():
         if is_proton_label(name, listing):
             raise ConfigError(
@@ -33,7 +35,9 @@ def read_layout(mailbox: Mailbox, config: Config) -> Layout:
     # A kind's folder is a topic in all but that the cells do not file into it. The archive stays the archive.
     filed = [name for name in others if layout.role(name) is Role.OTHER]
     roles = {name: Role.TOPIC if name in filed else role for name, role in layout.roles.items()}
-    return replace(layout, roles=roles, piles=piles, created=tuple(dict.fromkeys((later, *others))))
+    return replace(
+        layout, roles=roles, piles=piles, claims=claims, created=tuple(dict.fromkeys((later, *others)))
+    )
 
 
 def stored_layout(config: Config, store: Store) -> Layout:

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from hashlib import blake2b
 
 from mailimmune.batches import grouped
-from mailimmune.durations import DAY
-from mailimmune.imap.mailbox import Listed
+from mailimmune.durations import DAY, MINUTE
+from mailimmune.imap.mailbox import Listed, Mailbox
 from mailimmune.immune.innate.receptors import nature_of
 from mailimmune.mail.message import Mail
 from mailimmune.mail.parse import parse_headers
@@ -14,14 +15,17 @@ from mailimmune.policy.feedback import NOWHERE, choose_home
 from mailimmune.policy.flags import Flags, is_engaged
 from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX
+from mailimmune.policy.origins import Gap, restored_mail
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 from mailimmune.store.index import Relation
-from mailimmune.store.records import Message, Outcome, Placement
+from mailimmune.store.records import RENUMBERED, Message, Outcome, Placement, State
 from mailimmune.sync.changes import Changes
 
-# Unknown mail dated this long before our last scan was restored or imported, not delivered.
+# Unknown mail dated this long before the mail that we know was restored or imported, not delivered.
 _DELIVERY_SLACK = 2 * DAY
+_IN_TRANSIT = MINUTE  # folders are asked one after another, so a move's two ends may be seen apart
+_DIGESTED = 20_000  # bytes of a text, well within what is fetched however long the headers are
 _MARK_ALL_READ = 20  # this many read between two scans, leaving none unread, were not really read
 _DRAG_TARGETS = (Role.LATER, Role.TOPIC, Role.TRASH, Role.ARCHIVE, Role.OTHER)
 
@@ -51,19 +55,40 @@ class Sighting:
 class Indexer:
     """Its writes belong inside the caller's transaction, with the folder's cursor."""
 
-    def __init__(self, store: Store, labels: bool, notice_domain: str) -> None:
-        self._store, self._labels, self._own_suffix = store, labels, f"@{notice_domain}"
+    def __init__(self, mailbox: Mailbox, store: Store, notice_domain: str) -> None:
+        self._mailbox, self._store, self._labels = mailbox, store, mailbox.abilities.labels
+        self._own_suffix = f"@{notice_domain}"
+        self._departed: dict[int, float] = {}  # by message, when it last left a folder
 
     def identify(self, folder: str, listing: Iterable[Listed]) -> list[Sighting]:
         """Our own digests and notices are left out, so nothing ever sorts them or learns from them."""
-        parsed = ((each, parse_headers(each.header)) for each in listing)
+        parsed = [(each, parse_headers(each.header)) for each in listing]
+        # Without an id, a program's reports may differ in nothing but their text.
+        idless = [each.uid for each, head in parsed if not (each.server_id or head.envelope.message_id)]
+        texts = (
+            {uid: _text_digest(raw) for uid, raw in self._mailbox.bodies(folder, idless).items()}
+            if idless
+            else {}
+        )
         return [
             Sighting(
-                folder, each.uid, each.flags, each.arrived, each.server_id or head.envelope.fingerprint, head
+                folder,
+                each.uid,
+                each.flags,
+                each.arrived,
+                each.server_id or head.envelope.fingerprint + texts.get(each.uid, ""),
+                head,
             )
             for each, head in parsed
             if not head.envelope.message_id.endswith(self._own_suffix)
         ]
+
+    def delivered_since(self, last_scan: float, elapsed: float = 0, arrivals: Iterable[float] = ()) -> float:
+        """The earliest arrival that new mail can have. Our clock only ever makes that earlier."""
+        known = self._store.messages.mail_time(last_scan, default=float("-inf"))
+        # Nor can mail that came between two scans be spread over more time than lay between them.
+        newest = sorted(arrivals)[-2:][:1]
+        return max([known, *(min(each - elapsed, last_scan) for each in newest)]) - _DELIVERY_SLACK
 
     def enter(
         self,
@@ -76,12 +101,18 @@ class Indexer:
     ) -> None:
         store = self._store
         by_fingerprint = grouped(arrivals, lambda sighting: sighting.fingerprint)
+        unknown = [sighting for sighting in arrivals if sighting.fingerprint not in known]
+        since = self.delivered_since(last_scan, abs(now - last_scan), (s.arrived for s in unknown))
         new = {
-            key: self._new_message(group, layout, last_scan, now)
+            key: self._new_message(group, layout, since, now)
             for key, group in by_fingerprint.items()
             if key not in known
         }
-        _trace_origins(new.values(), layout, changes.passed_through.get(INBOX, 0))
+        if new:
+            _trace_origins(list(new.values()), changes, arrivals, known, layout)
+        again = self._delivered_again(arrivals, known, layout, now)
+        self._departed = {key: at for key, at in self._departed.items() if abs(now - at) < _IN_TRANSIT}
+        self._departed |= {place.message: now for place in changes.departures.values()}
 
         reflagged = [placement for placement, _ in changes.reflagged.values()]
         touched = store.messages.get({place.message for place in (*changes.departures.values(), *reflagged)})
@@ -93,6 +124,11 @@ class Indexer:
         back = {s.fingerprint for s in arrivals if s.folder == INBOX} & known.keys()
         for key, message in known.items():
             message.mark_placed(now, in_inbox=key in back)
+            if key in again:
+                message.placed_at = None  # so that no move is read into it
+        for place, flags in changes.reflagged.values():
+            if Flags.SEEN in place.flags & ~flags and place.folder == touched[place.message].home:
+                touched[place.message].mark_unread()
         store.verdicts.conclude((known[key].id for key in back), Outcome.KEPT, among=[Outcome.WAITING])
 
         store.messages.save(touched.values())
@@ -112,12 +148,19 @@ class Indexer:
                 folder.active_at = now
         store.folders.save(changes.folders)
 
-    def enter_history(self, folder: str, sightings: list[Sighting], layout: Layout) -> None:
-        """Mail that was there before we first looked. It is never sorted, and is no move."""
+    def enter_history(self, folder: str, sightings: list[Sighting], layout: Layout, now: float) -> None:
+        """Mail that was there before we first looked, or that we are reading again."""
         store = self._store
         known = store.messages.by_fingerprint(sighting.fingerprint for sighting in sightings)
+        known |= self._under_new_fingerprints(folder, [s for s in sightings if s.fingerprint not in known])
         home = None if layout.role(folder) is Role.SENT else folder
         new = {s.fingerprint: s.as_message(home, s.arrived) for s in sightings if s.fingerprint not in known}
+        since = store.facts[Fact.RENUMBERED] if folder == INBOX else None
+        for message in (
+            message for message in new.values() if since is not None and message.arrived >= since
+        ):
+            message.mark_placed(now, in_inbox=True)
+            message.mark_delivered()
         store.messages.add(new.values())
         self._place(sightings, known | new, layout)
 
@@ -128,8 +171,12 @@ class Indexer:
         placements = store.placements.of(message.id for message in known.values())
         for message in known.values():
             places = placements.get(message.id, [])
-            # A move that is waiting to be read back keeps its starting point.
-            if not message.changed or message.at_home(places):
+            is_rescued = folder == INBOX and message.state is State.MOVED
+            if (message.changed or is_rescued) and not message.at_home(places):
+                # It is the end of a move that is still to be read back.
+                message.mark_changed()
+                message.mark_placed(now, in_inbox=folder == INBOX)
+            else:
                 folders = [place.folder for place in places if place.live]
                 message.home = choose_home(message.home, folders, layout, self._labels) or message.home
         store.messages.save(known.values())
@@ -138,30 +185,68 @@ class Indexer:
         noted = (self._store.facts[Fact.UNLISTED] or {}) | {_unlisted_key(folder, news): sorted(uids)}
         self._store.facts[Fact.UNLISTED] = {key: each for key, each in noted.items() if each} or None
 
-    def forget_folder(self, name: str) -> None:
-        """Our moves to or from there can no longer be traced, so wherever that mail turns up is no lesson."""
+    def forget_folder(self, name: str, *, for_good: bool = True) -> None:
+        """Our moves to or from there lose their UIDs, so wherever that mail turns up is no lesson."""
         store = self._store
         lost = [move for move in store.journal.pending() if name in (move.source, move.destination)]
         messages = store.messages.get(move.message for move in lost)
         for message in messages.values():
             message.mark_came_from(None)
         store.messages.save(messages.values())
-        store.verdicts.conclude(messages, Outcome.FAILED, among=[Outcome.MOVING])
-        store.journal.close(lost)
+        if for_good:
+            store.verdicts.conclude(messages, Outcome.FAILED, among=[Outcome.MOVING])
+            store.journal.close(lost)
+        else:
+            store.journal.save(replace(move, mark=RENUMBERED) for move in lost)
         store.placements.clear(name)
         store.folders.remove(name)
         for news in (True, False):
             self.note_unlisted(name, (), news=news)
 
-    def _new_message(
-        self, sightings: list[Sighting], layout: Layout, last_scan: float, now: float
-    ) -> Message:
+    def _new_message(self, sightings: list[Sighting], layout: Layout, since: float, now: float) -> Message:
         home = choose_home(INBOX, [sighting.folder for sighting in sightings], layout, self._labels)
         message = sightings[0].as_message(home, now)
         message.mark_placed(now, in_inbox=home == INBOX)
-        if home == INBOX and message.arrived >= last_scan - _DELIVERY_SLACK:
+        if home == INBOX and message.arrived >= since:
             message.mark_delivered()
         return message
+
+    def _delivered_again(
+        self, arrivals: list[Sighting], known: dict[str, Message], layout: Layout, now: float
+    ) -> set[str]:
+        """Known mail that was not moved: it had left the server, or been deleted and has a new date."""
+        if not known:
+            return set()
+        placements, folders = (
+            self._store.placements.of(m.id for m in known.values()),
+            self._store.folders.by_name(),
+        )
+
+        def is_again(message: Message, sighting: Sighting) -> bool:
+            is_moved = sighting.arrived == message.arrived  # a move keeps the date
+            if any(place.live for place in placements.get(message.id, ())):
+                return not is_moved and layout.role(message.home) is Role.TRASH
+            is_unindexed = message.home in folders and folders[message.home].indexed_from > 1
+            return not (
+                is_unindexed or (is_moved and abs(now - self._departed.get(message.id, 0)) < _IN_TRANSIT)
+            )
+
+        return {
+            s.fingerprint for s in arrivals if s.fingerprint in known and is_again(known[s.fingerprint], s)
+        }
+
+    def _under_new_fingerprints(self, folder: str, unknown: list[Sighting]) -> dict[str, Message]:
+        """A message that is read again at its UID stays the same one, if it is now identified differently."""
+        places = {place.uid: place for place in self._store.placements.at(folder, (s.uid for s in unknown))}
+        messages = self._store.messages.get(place.message for place in places.values())
+        renamed: dict[str, Message] = {}
+        for sighting in (s for s in unknown if s.uid in places and s.fingerprint not in renamed):
+            if message := messages.pop(places[sighting.uid].message, None):
+                message.fingerprint = sighting.fingerprint
+                renamed[sighting.fingerprint] = message
+            else:
+                self._store.placements.remove([places[sighting.uid]])
+        return renamed
 
     def _newly_read(self, changes: Changes, arrivals: list[Sighting], known: dict[str, Message]) -> set[int]:
         opened = [place for place, flags in changes.reflagged.values() if Flags.SEEN in flags & ~place.flags]
@@ -196,11 +281,38 @@ def _unlisted_key(folder: str, news: bool) -> str:
     return f"{'news' if news else 'history'} in {folder}"
 
 
-def _trace_origins(new: Iterable[Message], layout: Layout, missed_in_inbox: int) -> None:
-    """Mail elsewhere came from the inbox if that gave out enough UIDs that we never saw, else by a rule."""
+def _text_digest(raw: bytes) -> str:
+    body = raw.replace(b"\r\n", b"\n").partition(b"\n\n")[2]
+    return blake2b(b"".join(body.split())[:_DIGESTED], digest_size=6).hexdigest()
+
+
+def _trace_origins(
+    new: list[Message], changes: Changes, arrivals: list[Sighting], known: dict[str, Message], layout: Layout
+) -> None:
+    """Unknown mail may have been moved by the user before we first saw it."""
+    in_inbox = [message for message in new if message.home == INBOX]
     elsewhere = [message for message in new if message.home and layout.role(message.home) in _DRAG_TARGETS]
+    left = {(place.message, place.folder) for place in changes.departures.values()}
+    left |= {
+        (place.message, place.folder) for place, flags in changes.reflagged.values() if Flags.DELETED in flags
+    }
+    came = {(known[s.fingerprint].id, s.folder) for s in arrivals if s.fingerprint in known}
+    gap = Gap(
+        changes.passed_through,
+        [message.arrived for message in in_inbox],
+        unknown_in_trash=sum(layout.role(message.home) is Role.TRASH for message in elsewhere),
+        known_purged=len({key for key, _ in left} - {key for key, _ in came}),
+        known_returned=len(left & came),
+        known_moved=len(came),
+    )
+    restored = restored_mail(gap, layout)
+    for message in map(in_inbox.__getitem__, restored.positions):
+        message.mark_placed(message.placed_at or 0, in_inbox=True)
+        if restored.source:
+            message.mark_came_from(restored.source)
+    # The rest came from the inbox if that gave out enough UIDs that we never saw, and else by a rule.
     for message in elsewhere:
-        message.mark_came_from(INBOX if missed_in_inbox >= len(elsewhere) else NOWHERE)
+        message.mark_came_from(INBOX if changes.passed_through.get(INBOX, 0) >= len(elsewhere) else NOWHERE)
 
 
 def _relations(sent: Iterable[Sighting]) -> Iterator[tuple[str, Relation, float]]:

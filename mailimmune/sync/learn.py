@@ -89,7 +89,11 @@ def learn_from_habits(mailbox: Mailbox, learner: Learner, layout: Layout, now: f
     for message, flags in store.messages.undecided_in_inbox(_NEWEST):
         if message.read_at is not None and pace.keeps(message.order, message.read_at):
             candidates.append((message, feedback.KEPT_IN_INBOX))
-        elif message.read_at is None and Flags.SEEN not in flags and pace.ignores(message.order):
+        elif (
+            message.read_at is None
+            and Flags.SEEN not in flags
+            and pace.ignores(message.order, message.placed_at)
+        ):
             candidates.append((message, feedback.IGNORED))
     for message in store.messages.unchallenged(now - _UNCHALLENGED_AFTER, _NEWEST):
         if lesson := feedback.lesson_of_place(message.home or "", layout, Evidence.UNCHALLENGED):

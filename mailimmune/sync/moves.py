@@ -12,9 +12,9 @@ from mailimmune.imap.mailbox import Mailbox, RefusedError, TryLaterError, withhe
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX, Evidence
-from mailimmune.policy.recovery import Fate, Finding, Trace, judge
+from mailimmune.policy.recovery import Fate, Finding, Trace, judge, judge_renumbered
 from mailimmune.store.controls import Fact
-from mailimmune.store.records import Move, Outcome, Placement
+from mailimmune.store.records import RENUMBERED, Move, Outcome, Placement
 from mailimmune.sync.index import unlisted_in
 from mailimmune.sync.learner import Learner
 from mailimmune.text import plural
@@ -77,11 +77,22 @@ class Mover:
         self._send(unsent)
         return bool(unsent or removed)
 
+    def abandon(self, layout: Layout) -> None:
+        """Send nothing more, but leave no second copy behind."""
+        self._sent |= {_key(move): 0 for move in self._store.journal.pending()}
+        self.step(layout)
+
     def send_planned(self, message_ids: Collection[int]) -> None:
         """For moves that have only just been planned, and so cannot have begun."""
         self._send([move for move in self._store.journal.pending() if move.message in message_ids])
 
     def _can_be_traced(self, move: Move, layout: Layout) -> bool:
+        if move.mark == RENUMBERED:
+            folders = self._store.folders.by_name()
+            return all(
+                name in folders and folders[name].indexed_from <= 1
+                for name in (move.source, move.destination)
+            )
         unlisted = unlisted_in(self._store, move.destination, news=True)
         return move.destination not in layout.unreadable and max(unlisted, default=0) < move.first_uid
 
@@ -106,9 +117,16 @@ class Mover:
                 passed_through=passed_through[move.destination, move.first_uid],
                 by_copy=not self._mailbox.abilities.move,
                 removal_begun=move.removing,
+                discarding=layout.folders(Role.TRASH, Role.JUNK),
             )
 
-        return [judge(trace(move)) for move in pending]
+        def finding(move: Move) -> Finding[Placement]:
+            if move.mark != RENUMBERED:
+                return judge(trace(move))
+            live = [place for place in placements.get(move.message, ()) if place.live]
+            return judge_renumbered(move.source, move.destination, move.flags, live)
+
+        return list(map(finding, pending))
 
     def _send(self, moves: list[Move]) -> None:
         routes = grouped(moves, lambda move: (move.source, move.destination))

@@ -11,6 +11,7 @@ from email.utils import format_datetime, make_msgid
 from hashlib import blake2b
 
 from mailimmune.config.schema import Config
+from mailimmune.durations import DAY, HOUR
 from mailimmune.imap.mailbox import Mailbox, RefusedError
 from mailimmune.policy.lessons import INBOX
 from mailimmune.reports.digest import gather_digest
@@ -54,6 +55,10 @@ def post_digest_if_due(
     store, last = learner.store, learner.store.facts[Fact.DIGEST_AT]
     local = datetime.fromtimestamp(now)  # noqa: DTZ006 - the digest goes by the wall clock
     due = datetime.combine(local.date(), config.digest.at.replace(tzinfo=None))
+    refused = store.facts[Fact.DIGEST_REFUSED]
+    if refused and 0 <= now - refused["time"] < refused["rest"]:
+        return
+    last = now - DAY if last and last > now + DAY else last  # the clock was ahead
     if last and last >= (due if due <= local else due - timedelta(days=1)).timestamp():
         return
     proposed = proposals(learner.model, store, standings, policy_of(config, store))
@@ -66,11 +71,15 @@ def post_digest_if_due(
         try:
             post(config, mailbox, now, digest.subject, text, html)
         except RefusedError as error:
-            log.warning("The digest could not be put in the inbox. %s", error)
+            rest = min(2 * refused["rest"] + 1, HOUR) if refused else 0
+            with store.transaction():
+                text = f"The digest could not be put in the inbox, and will be tried again. {error}"
+                store.facts[Fact.DIGEST_REFUSED] = {"text": text, "time": now, "rest": rest}
+            return
     with store.transaction():
         store.facts[Fact.DIGEST_AT] = now
         store.facts[Fact.SUGGESTED] = suggested + [proposal.key for proposal in digest.suggestions]
-        store.facts[Fact.UPGRADED] = None
+        store.facts[Fact.UPGRADED] = store.facts[Fact.DIGEST_REFUSED] = None
 
 
 def announce_troubles(config: Config, mailbox: Mailbox, store: Store, now: float) -> None:

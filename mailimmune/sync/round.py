@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from mailimmune.config.schema import Config
 from mailimmune.durations import DAY, HOUR, Clock
+from mailimmune.errors import MailimmuneError
 from mailimmune.imap.mailbox import CANNOT_MOVE, Mailbox
 from mailimmune.policy import brake
 from mailimmune.policy.layout import Layout
@@ -14,12 +15,13 @@ from mailimmune.policy.lessons import INBOX
 from mailimmune.reports.wording import verdict_line
 from mailimmune.store.controls import Fact
 from mailimmune.store.records import Message, Outcome, Placement, Verdict
-from mailimmune.sync import history, learn, notices
+from mailimmune.sync import history, learn, notices, retention
 from mailimmune.sync.backfill import Backfill
-from mailimmune.sync.decide import Decider, hindrance_to
+from mailimmune.sync.decide import NOT_ASSESSED, Decider, hindrance_to
 from mailimmune.sync.fetch import fetch_mail
 from mailimmune.sync.folders import missing_folders
 from mailimmune.sync.index import unlisted_in
+from mailimmune.sync.installation import Installation
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.moves import Mover
 from mailimmune.sync.scan import Scanner
@@ -31,8 +33,9 @@ log = logging.getLogger(__name__)
 _BATCH = 250
 _BATCHES_PER_SCAN = 4  # sent before any is confirmed, so that a burst waits for fewer scans
 _BRAKE_REST = DAY  # once released, it lets the rest of the flood through
+_FAILURES_IN_A_ROW = 3
 _ASKED_FOR = 7 * DAY  # new mail that the server withholds for longer is left in the inbox for good
-_MOST_VERDICTS = 25_000
+_REREAD_AT_ONCE = 1000  # of a folder that is read again: where the user's latest moves are
 
 
 class Job(Enum):
@@ -55,12 +58,14 @@ class Sync:
         clock: Clock = time.time,
         *,
         read_only: bool = False,
+        installation: Installation | None = None,
         progress: history.Progress = history.no_progress,
     ) -> None:
         self.config, self.mailbox, self.learner, self.store = config, mailbox, learner, learner.store
         self._clock, self._read_only, self._progress = clock, read_only, progress
         self.scanner = Scanner(config, mailbox, self.store, clock, may_create=not read_only)
-        self.backfill = Backfill(mailbox, self.store, self.scanner.indexer)
+        self.backfill = Backfill(mailbox, self.store, self.scanner.indexer, clock)
+        self._installation = None if read_only else installation
         self._mover = Mover(mailbox, learner, clock)
         self._caught_up = self._owes_history = False
         self._withheld = 0
@@ -94,12 +99,16 @@ class Sync:
     def catch_up(self, *, full: bool = False) -> None:
         """Index what has changed on the server, and learn what the user meant by it."""
         full = full or not self._caught_up
+        if self._installation and not self._caught_up:
+            self._installation.take_charge(self.mailbox, self.store, self.scanner)
         if full:
             self.scanner.scan_all(thorough=True)
         else:
             self.scanner.scan_watched()
         self.learner.model.set_topics([topic for topic in self.layout.topics if topic in self.layout.roles])
         self._finish_moves_and_learn()
+        if self._installation and full and not self.layout.claims:
+            self._installation.claim(self.mailbox, self.store, self.layout)
         if full or (self._owes_history and self.store.messages.unsorted(1)):
             self.backfill.retry(self.layout)
             history.choose_sample(self.store, self.backfill, self.layout, self._clock())
@@ -155,7 +164,7 @@ class Sync:
         """How many of the verdicts stand, and why the brake trips if it does."""
         settings, released_at = self.config.daemon, self.store.facts[Fact.BRAKE_RELEASED_AT] or 0
         moves = [verdict.by_engine and verdict.destination is not None for verdict in verdicts]
-        if any(moves) and settings.brake and not settings.preview and now - released_at > _BRAKE_REST:
+        if any(moves) and settings.brake and not settings.preview and abs(now - released_at) > _BRAKE_REST:
             guard = brake.Brake(self.store.verdicts.engine_moves(brake.MEMORY))
             for position, moving in enumerate(moves):
                 if reason := guard.trips(now, moving):
@@ -176,9 +185,17 @@ class Sync:
         self._finish_moves_and_learn()
 
     def _finish_moves_and_learn(self) -> None:
+        if self._installation and self._installation.is_superseded(self.store, self.layout):
+            self._mover.abandon(self.layout)
+            self._caught_up = False
+            self._installation.stand_by(self.store)
+        while self.scanner.restarted:
+            self.backfill.reach(self.scanner.restarted.pop(), _REREAD_AT_ONCE, self.layout)
         while not self._read_only and self._mover.step(self.layout):
             self.scanner.scan_all()
         learn.learn_from_moves(self.mailbox, self.learner, self.layout, self._clock())
+        if self._installation:
+            self._installation.note_cursors(self.store.folders.by_name())
 
     def _file_read_mail(self, grace: float) -> None:
         verdicts = self.store.verdicts.waiting_and_read(self._clock() - grace)
@@ -213,12 +230,27 @@ class Sync:
         unlisted = unlisted_in(self.store, INBOX, news=True)
         return bool(self._withheld or unlisted or self.layout.busy or self._mover.is_put_off)
 
+    def obstacle(self) -> MailimmuneError | None:
+        """Why no mail gets sorted, although the rounds succeed."""
+        if not self.mailbox.abilities.can_move:
+            return MailimmuneError(CANNOT_MOVE, "Ask the provider for MOVE or UIDPLUS.")
+        if self.layout.later in self.layout.unreadable:
+            return MailimmuneError(
+                f"The server will not open {self.layout.later}.", "Check it in your mail client."
+            )
+        latest = self.store.verdicts.newest(_FAILURES_IN_A_ROW)
+        if len(latest) == _FAILURES_IN_A_ROW and all(verdict.reason == NOT_ASSESSED for verdict in latest):
+            return MailimmuneError(
+                "The latest messages could not be assessed.", "Please report this, with its log."
+            )
+        return None
+
     def warnings(self) -> list[str]:
         gone = missing_folders(self.layout, self.config)
         withheld = self._withheld + len(unlisted_in(self.store, INBOX, news=True))
         return [
             *([f"The server has not yet handed over {plural(withheld, 'new message')}."] if withheld else []),
-            *([] if self.mailbox.abilities.can_move else [CANNOT_MOVE]),
+            *filter(None, [(self.store.facts[Fact.DIGEST_REFUSED] or {}).get("text")]),
             *(f"The folder {name!r} has gone from the server. Update {key}." for name, key in gone.items()),
             *(f"The server will not open the folder {name!r}." for name in sorted(self.layout.unreadable)),
         ]
@@ -227,16 +259,6 @@ class Sync:
         return bool(self.store.facts[Fact.PAUSED_AT] or self.store.facts[Fact.BRAKE])
 
     def _prune(self) -> None:
-        store, now = self.store, self._clock()
-        horizon = now - self.config.daemon.retention_days * DAY
-        with self.learner.learning():
-            self.learner.model.age()
-            store.verdicts.expire(horizon, _MOST_VERDICTS)
-            store.messages.forget_names(horizon)
-            store.requests.expire(now - DAY)
-            # While a folder is being read again, its mail only seems to have vanished.
-            if all(folder.indexed_from <= 1 for folder in store.folders.by_name().values()):
-                store.messages.remove_vanished(horizon)
-        with store.transaction():
-            store.tallies.note_population(now, **store.learned.cell_counts())
-            store.facts[Fact.LOOKED_AT] = self.scanner.last_scan
+        retention.prune(self.learner, self.config.daemon.retention_days * DAY, self._clock())
+        with self.store.transaction():
+            self.store.facts[Fact.LOOKED_AT] = self.scanner.last_scan

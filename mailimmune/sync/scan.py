@@ -1,7 +1,7 @@
 """Bring the index up to date with the server."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from mailimmune.config.schema import Config
@@ -11,7 +11,7 @@ from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
-from mailimmune.store.records import Folder, key_of
+from mailimmune.store.records import Folder, Outcome, key_of
 from mailimmune.sync.changes import Changes
 from mailimmune.sync.folders import (
     check_folders,
@@ -40,7 +40,8 @@ class Scanner:
         self._config, self._mailbox, self._store, self._clock = config, mailbox, store, clock
         self._may_create = may_create
         self._copies_may_be_moves = False
-        self.indexer = Indexer(store, mailbox.abilities.labels, notice_domain(config))
+        self.restarted: set[str] = set()  # known folders that are being read again
+        self.indexer = Indexer(mailbox, store, notice_domain(config))
         self.last_scan: float = store.facts[Fact.LOOKED_AT] or clock()
         self.layout = read_layout(mailbox, config)
         check_folders(self.layout, config, known=store.facts[Fact.FOLDERS_SEEN] or ())
@@ -52,6 +53,11 @@ class Scanner:
                     self.indexer.forget_folder(name)
                 store.facts[Fact.ACCOUNT] = account
 
+    def list_folders(self) -> Layout:
+        """As the server has them now, with those that we make."""
+        layout = read_layout(self._mailbox, self._config)
+        return create_missing(self._mailbox, self._config, layout) if self._may_create else layout
+
     def scan_watched(self) -> None:
         """Costs two round trips unless something has changed."""
         if self._scan(self.layout.folders(*_WATCHED), thorough=False):
@@ -59,9 +65,7 @@ class Scanner:
 
     def scan_all(self, *, thorough: bool = False) -> None:
         """`thorough` also finds changes of flags that a server without CONDSTORE does not count."""
-        store, layout = self._store, read_layout(self._mailbox, self._config)
-        if self._may_create:
-            layout = create_missing(self._mailbox, self._config, layout)
+        store, layout = self._store, self.list_folders()
         unexplained = unexplained_folders(layout, self._config)
         self._scan(self._adopt(layout, unexplained), thorough)
         if self._survey(unexplained):
@@ -116,6 +120,7 @@ class Scanner:
         # The inbox comes last, so that new mail is never seen only in a view such as All Mail.
         statuses = self._mailbox.status(sorted(names, key=lambda name: name == INBOX))
         refusals = {name: self._refusal_of(name) for name in names if name not in statuses}
+        is_claimed = self._look_further(statuses)
         changes, complete = Changes(self._mailbox, store.placements), True
         for folder in self._cursors(statuses):
             try:
@@ -145,7 +150,39 @@ class Scanner:
             return True
         self.last_scan = started
         deleted = any(not placement.live for placement, _ in changes.reflagged.values())
-        return bool(known or changes.departures or deleted or newly_failed)
+        return bool(known or changes.departures or deleted or newly_failed or not is_claimed)
+
+    def _look_further(self, statuses: dict[str, FolderStatus]) -> bool:
+        """New mail may have come by way of Trash or the archive. Says whether the claims are as they were."""
+        inbox, layout = self._store.folders.by_name().get(INBOX), self.layout
+        if not (inbox and INBOX in statuses and statuses[INBOX].uidnext > inbox.uidnext):
+            return True
+        unasked = [name for name in layout.folders(Role.TRASH, Role.ARCHIVE) if name not in statuses]
+        found = self._mailbox.status([*unasked, *layout.claims]) if unasked or layout.claims else {}
+        statuses |= {name: found[name] for name in unasked if name in found}
+        return all(claim in found for claim in layout.claims)
+
+    def restart(self, cursors: Mapping[str, tuple[int, int]]) -> None:
+        """Read every folder again, as history up to these cursors: a sorter may have been at work."""
+        store, folders = self._store, self._store.folders.by_name()
+        fresh = []
+        for name, now in self._mailbox.status(
+            [name for name in self.layout.roles if name in folders]
+        ).items():
+            validity, uidnext = cursors.get(name, (0, 0))
+            first = min(uidnext, now.uidnext) if validity == now.uidvalidity else now.uidnext
+            earlier = now.messages - len(self._mailbox.uids(name, first, now.uidnext - 1))
+            fresh.append(Folder(name, now.uidvalidity, first, first, earlier, now.unseen, now.modseq))
+        with store.transaction():
+            for name in folders:
+                self.indexer.forget_folder(name, for_good=name not in self.layout.roles)
+            store.folders.save(fresh)
+            waiting = store.verdicts.newest(outcomes=[Outcome.WAITING])
+            store.verdicts.conclude(
+                (verdict.message for verdict in waiting), Outcome.KEPT, among=[Outcome.WAITING]
+            )
+            store.facts[Fact.RENUMBERED] = None
+        self.restarted |= folders.keys()
 
     def _refusal_of(self, name: str) -> RefusedError:
         """Why a folder has no status."""
@@ -194,7 +231,10 @@ class Scanner:
             with store.transaction():
                 for name in fresh.keys() & folders.keys():
                     log.info("The server has renumbered %r; reading it again.", name)
-                    self.indexer.forget_folder(name)
+                    self.indexer.forget_folder(name, for_good=False)
+                    self.restarted.add(name)
+                    if name == INBOX:
+                        store.facts[Fact.RENUMBERED] = max(0, self.indexer.delivered_since(self.last_scan))
                 store.folders.save(fresh.values())
                 store.facts[Fact.LOOKED_AT] = self.last_scan
         return [fresh.get(name) or folders[name] for name in statuses]

@@ -19,7 +19,8 @@ _RESCUES_FROM = 60 * DAY
 
 def reading_pace(store: Store, layout: Layout, now: float) -> feedback.ReadingPace:
     homes = layout.folders(Role.INBOX, Role.ARCHIVE, Role.ALL, Role.TRASH)
-    return feedback.ReadingPace(store.messages.latest_read(homes, feedback.MANY_READ_SINCE), now)
+    latest = store.messages.latest_read(homes, feedback.MANY_READ_SINCE)
+    return feedback.ReadingPace(latest, now, store.messages.mail_time(now))
 
 
 class Standings:
@@ -96,4 +97,4 @@ class Standings:
         for each, count in self._store.streams.all_handling(self._pace.passed_until, _HABITS_FROM):
             if each.kind and (fate := self._fate(each)):
                 fates[each.kind, fate] += count
-        return Habits(fates, self._store.streams.rescued(since=self.made_at - _RESCUES_FROM))
+        return Habits(fates, self._store.streams.rescued(since=self._pace.mail_time - _RESCUES_FROM))

@@ -86,4 +86,4 @@ def test_which_lesson_stands(old, new, revised):
     [(30 * DAY, 2, False), (3 * DAY, 3, True), (2 * DAY, 49, False), (HOUR, 50, True)],
 )
 def test_when_unread_mail_counts_as_ignored(age, newer_read, ignored):
-    assert ReadingPace([(1, 1)] * newer_read, now=age).ignores((0, 0)) == ignored
+    assert ReadingPace([(1, 1)] * newer_read, now=99 * DAY, mail_time=age).ignores((0, 0)) == ignored

@@ -3,7 +3,7 @@ from dataclasses import dataclass, replace
 import pytest
 
 from mailimmune.policy.flags import Flags
-from mailimmune.policy.recovery import Fate, Finding, Trace, judge
+from mailimmune.policy.recovery import Fate, Finding, Trace, judge, judge_renumbered
 
 
 @dataclass(frozen=True)
@@ -44,3 +44,17 @@ CASES = {
 @pytest.mark.parametrize(("original", "since", "facts", "fate", "surplus"), CASES.values(), ids=CASES)
 def test_what_became_of_a_move(original, since, facts, fate, surplus):
     assert judge(replace(BY_COPY, original=original, found_since=since, **facts)) == Finding(fate, surplus)
+
+
+RENUMBERED = {
+    "only the original": ([ORIGINAL], Fate.OVERTAKEN, None),
+    "only the copy": ([COPY], Fate.MOVED, None),
+    "both": ([COPY, ORIGINAL], Fate.MOVED, (ORIGINAL, COPY)),
+    "the user read the original": ([COPY, READ], Fate.OVERTAKEN, (COPY, READ)),
+    "a copy elsewhere is the user's": ([COPY, ELSEWHERE], Fate.MOVED, None),
+}
+
+
+@pytest.mark.parametrize(("copies", "fate", "surplus"), RENUMBERED.values(), ids=RENUMBERED)
+def test_after_a_renumbering(copies, fate, surplus):
+    assert judge_renumbered("INBOX", "Later", Flags.NONE, copies) == Finding(fate, surplus)

@@ -46,6 +46,10 @@ def with_sender(raw, sender):
     return re.sub(rb"(?m)^From: .*\r", f"From: {sender}\r".encode(), raw, count=1)
 
 
+def renumber(folder):
+    return lambda s: s.server.doveadm("mailbox", "update", "-u", s.login, "--uid-validity", "77", folder)
+
+
 class Scene:
     program = (sys.executable, "-m", "mailimmune")
 

@@ -1,6 +1,9 @@
-"""Generated histories of deliveries, user moves, cut connections and restarts."""
+"""Generated histories of deliveries, user moves, refusals, cut connections, wrong clocks and restarts."""
 
-from collections import Counter
+from mailimmune.durations import DAY
+from mailimmune.policy.feedback import BY_HAND
+import time
+from collections import Counter, defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -17,15 +20,24 @@ from hypothesis.stateful import (
 
 from mailimmune.config.load import parse_config
 from mailimmune.errors import UnreachableError
-from mailimmune.imap.mailbox import Abilities
-from mailimmune.imap.memory import MemoryMailbox
+from mailimmune.imap.mailbox import Abilities, TryLaterError
+from mailimmune.imap.memory import MemoryMailbox, StoredMessage
 from mailimmune.policy.flags import Flags
 from mailimmune.store.database import scratch_store
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.round import Sync
 from tests.support.scene import letter
 
-FOLDERS = ["INBOX", "Later", "Receipts", "Archive", "Trash"]
+FOLDERS = ["INBOX", "Later", "Receipts", "Archive", "Trash", "Junk"]
+FLAGS = [Flags.NONE, Flags.NONE, Flags.SEEN, Flags.ANSWERED, Flags.FLAGGED]
+# Whether the mail is wanted, and its topic.
+FIRM_LESSONS = {
+    ("INBOX", "Later"): (False, None),
+    ("INBOX", "Receipts"): (True, "Receipts"),
+    ("Later", "INBOX"): (True, None),
+    ("Later", "Receipts"): (True, "Receipts"),
+    ("Receipts", "INBOX"): (True, "INBOX"),
+}
 # Rules make every move certain, whatever the generated user teaches.
 CONFIG = """
 imap = { host = "localhost", user = "me" }
@@ -39,17 +51,18 @@ rules = [
 
 
 class Flaky:
-    """A connection that is cut just before, or just after, one of its calls."""
+    """A connection that fails just before, or just after, one of its calls."""
 
     def __init__(self, mailbox):
-        self.mailbox, self.fuse = mailbox, None
+        self.mailbox, self.fuse, self.is_refusal = mailbox, None, False
         self.abilities = mailbox.abilities
 
     def __getattr__(self, name):
         def call(*arguments):
             self._burn()
             result = getattr(self.mailbox, name)(*arguments)
-            self._burn()
+            if not self.is_refusal:
+                self._burn()
             return result
 
         return call
@@ -57,6 +70,9 @@ class Flaky:
     def _burn(self):
         if self.fuse is not None:
             self.fuse -= 1
+            if self.fuse < 0 and self.is_refusal:
+                self.fuse = None
+                raise TryLaterError("Not now.")
             if self.fuse < 0:
                 raise UnreachableError("Cut.")
 
@@ -72,8 +88,8 @@ class History(RuleBasedStateMachine):
         self.stack = ExitStack()
         self.store = self.stack.enter_context(scratch_store())
         self.connection = Flaky(self.mailbox)
-        self.expected, self.placed_by_user, self.read = {}, set(), set()
-        self.user_moves = 0
+        self.expected, self.moves, self.unseen, self.may_stay = {}, defaultdict(list), set(), set()
+        self.is_muddled, self.clock_error = False, 0
         self.restart()
         self.sync(None)
 
@@ -83,14 +99,22 @@ class History(RuleBasedStateMachine):
         self.learner = Learner(self.config, self.store)
         self.rounds = None
 
-    @rule(destination=st.sampled_from(FOLDERS[:3]))
-    def deliver(self, destination):
+    @rule(days=st.sampled_from([0, 3, -3, 365]))
+    def set_the_clock(self, days):
+        self.clock_error = days * DAY
+
+    @rule(
+        sender=st.sampled_from(FOLDERS[:3]),
+        folder=st.sampled_from(["INBOX", "INBOX", "INBOX", "Junk"]),
+        flags=st.sampled_from(FLAGS),
+    )
+    def deliver(self, sender, folder, flags):
         number = len(self.expected)
-        raw = letter(
-            f"Number {number}", sender=f"{destination}@example.net", Message_ID=f"<{number}@example.net>"
-        )
-        self.mailbox.append("INBOX", raw)
-        self.expected[raw] = destination
+        raw = letter(f"Number {number}", sender=f"{sender}@example.net", Message_ID=f"<{number}@example.net>")
+        self.mailbox.stored[folder].add(StoredMessage(lambda: raw, time.time(), flags))
+        is_held = flags is Flags.FLAGGED
+        self.expected[raw] = sender if folder == "INBOX" and not is_held else folder
+        self.unseen.add(raw)
 
     def visible(self):
         return [
@@ -105,42 +129,57 @@ class History(RuleBasedStateMachine):
     def user_moves_a_message(self, choice, destination, late_expunge):
         visible = self.visible()
         source, uid, message = visible[choice % len(visible)]
-        doubled = sum(other.read() == message.read() for _, _, other in visible) > 1
-        # Mail that was back in the inbox before it was ever seen cannot be told from new mail.
-        unknown = not self.store.messages.find(f"{list(self.expected).index(message.read())}@example.net")
-        if (
-            source == destination
-            or (unknown and destination == "INBOX")
-            or (doubled and message.read() in self.placed_by_user)
-        ):
+        raw = message.read()
+        doubled = sum(other.read() == raw for _, _, other in visible) > 1
+        if source == destination or (doubled and raw in self.moves):
             return
+        # Once unseen mail has passed through a folder, the server may not show which message it was.
+        self.is_muddled |= raw in self.unseen and (source != "INBOX" or doubled)
         self.mailbox.stored[destination].add(message)
         if late_expunge:
             self.mailbox.stored[source].set_flags(uid, message.flags | Flags.DELETED)
         else:
             self.mailbox.stored[source].pop(uid)
-        self.expected[message.read()] = destination
-        self.placed_by_user.add(message.read())
-        self.user_moves += 1
+        self.expected[raw] = destination
+        self.moves[raw].append((source, destination, doubled or raw in self.unseen))
 
-    @rule(cut_after=st.none() | st.integers(0, 45))
-    def sync(self, cut_after):
-        self.connection.fuse = cut_after
+    @rule(fail_after=st.none() | st.integers(0, 45), is_refusal=st.booleans())
+    def sync(self, fail_after, is_refusal=False):
+        self.connection.fuse, self.connection.is_refusal = fail_after, is_refusal
+        if self.is_muddled:
+            self.may_stay |= self.unseen - self.moves.keys()
         try:
-            self.rounds = self.rounds or Sync(self.config, self.connection, self.learner)
+            self.rounds = self.rounds or Sync(self.config, self.connection, self.learner, self.clock)
             self.rounds.run()
-        except UnreachableError:
+        except (UnreachableError, TryLaterError):
             self.rounds = None
+        if fail_after is None:
+            self.unseen, self.is_muddled = set(), False
         assert {message.read() for _, _, message in self.visible()} == self.expected.keys(), "lost"
+
+    def clock(self):
+        return time.time() + self.clock_error
+
+    def check_lessons(self):
+        for number, raw in enumerate(self.expected):
+            moves, lesson = self.moves.get(raw, []), self.store.messages.find(f"{number}@example.net").lesson
+            firm = (lesson.wanted, lesson.topic) if lesson and lesson.evidence in BY_HAND else None
+            if not moves:
+                assert firm is None, "learned from no move of the user's"
+            elif len(moves) == 1 and moves[0][:2] in FIRM_LESSONS:
+                source, destination, may_be_hidden = moves[0]
+                assert firm == FIRM_LESSONS[source, destination] or (may_be_hidden and firm is None)
 
     def teardown(self):
         with self.stack:
             self.rounds = None
             self.sync(None)
             found = Counter((message.read(), name) for name, _, message in self.visible())
+            self.expected |= {raw: "INBOX" for raw in self.may_stay - self.moves.keys() if (raw, "INBOX") in found}
             assert found == Counter(self.expected.items()), "doubled, or moved against the user"
             corrections, model = self.store.tallies.total().corrections, self.store.learned.load()
-            assert corrections <= self.user_moves
+            assert corrections <= sum(map(len, self.moves.values()))
+            self.check_lessons()
             assert not self.store.journal.pending()
             self.restart()
             self.sync(None)

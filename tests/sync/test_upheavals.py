@@ -5,13 +5,10 @@ from imapclient import DELETED, FLAGGED, SEEN
 
 from mailimmune.policy.lessons import Evidence
 from tests.support import servers
-from tests.support.scene import letter
+from tests.support.proxy import CutError
+from tests.support.scene import letter, renumber
 
 BOTH_WAYS = pytest.mark.parametrize("server", [{}, servers.NO_MOVE], ids=["MOVE", "COPY"])
-
-
-def renumber(folder):
-    return lambda s: s.server.doveadm("mailbox", "update", "-u", s.login, "--uid-validity", "77", folder)
 
 
 @pytest.mark.parametrize(
@@ -164,3 +161,37 @@ def test_a_full_quota_leaves_mail_in_the_inbox_and_is_reported(scene_on, tmp_pat
     assert (scene.user.where(offer), scene.counts(), scene.model()) == (["INBOX"], (0, 0), model)
     assert "mailbox is full" in scene.cli("status", expect=1)
     assert (tmp_path / "told").read_text().count("mailbox is full") == 1
+
+
+def cut_before_the_removal(scene):
+    def on_command(line, _):
+        if b"UID STORE" in line:
+            raise CutError
+        return line
+
+    proxy, offer = scene.behind_proxy(), scene.arrives("promotions")
+    proxy.on_command = on_command
+    scene.sync(expect=69)
+    proxy.on_command = lambda line, _: line
+    assert scene.user.where(offer) == ["INBOX", "Later"]
+    return offer
+
+
+@pytest.mark.parametrize("folder", ["INBOX", "Later"])
+def test_a_renumbering_in_the_middle_of_a_move_leaves_one_copy(scene_on, folder):
+    scene = scene_on(**servers.NO_MOVE).trained()
+    offer = cut_before_the_removal(scene)
+    scene.user.imap.select_folder("Junk")
+    renumber(folder)(scene)
+    scene.sync()
+    assert scene.user.where(offer) == ["Later"]
+
+
+@pytest.mark.parametrize(("other", "left"), [("Archive", ["Archive"]), ("Trash", ["Archive", "Trash"])])
+def test_a_user_who_moves_both_copies_keeps_one(scene_on, other, left):
+    scene = scene_on(**servers.NO_MOVE).trained()
+    offer = cut_before_the_removal(scene)
+    scene.user.move("INBOX", "Archive", offer)
+    scene.user.move("Later", other, offer)
+    scene.sync()
+    assert scene.user.where(offer) == left
