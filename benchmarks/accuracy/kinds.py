@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.bench import Bench, machine, table
@@ -75,7 +74,7 @@ def _from_people(mailbox: Sequence[tuple[str, Mail]]) -> list[Mail]:
 
 
 def _without_body(mail: Mail) -> Mail:
-    return replace(mail, text="", link_hosts=(), content_types=mail.content_types[:1])
+    return Mail(mail.envelope, mail.headers, content_types=mail.content_types[:1])
 
 
 def _is(*kinds: Kind) -> Test:

@@ -1,4 +1,4 @@
-"""The words that an HTML part shows, and the hosts that text links to."""
+"""The words that an HTML part shows, its links, and its markup for machines."""
 
 import re
 
@@ -6,6 +6,9 @@ from lxml import etree
 
 _INLINE_TAGS = ("a", "b", "i", "u", "s", "em", "big", "font", "span", "small", "strong", "sub", "sup", "wbr")
 _LINK = re.compile(r"://(?:[^\s/?#@<>\"']{0,100}+@)?([\w-][\w.-]{0,252})")
+_ANCHOR = re.compile(r"<[aA]\s")
+_JSON_TYPE = re.compile(r'"@type"\s{0,20}:\s{0,20}"(?:https?://schema\.org/)?(\w{1,40})"')
+_MICRODATA_TYPE = re.compile(r"schema\.org/(\w{1,40})")
 _PARSER = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
 
 
@@ -27,3 +30,11 @@ def visible_text(html: str) -> str:
 
 def link_hosts(source: str) -> list[str]:
     return [host.lower().rstrip(".") for host in _LINK.findall(source)]
+
+
+def count_links(source: str, is_html: bool) -> int:
+    return len((_ANCHOR if is_html else _LINK).findall(source))
+
+
+def schema_types(html: str) -> list[str]:
+    return _JSON_TYPE.findall(html) + _MICRODATA_TYPE.findall(html) if "schema.org" in html else []

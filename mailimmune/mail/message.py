@@ -27,6 +27,9 @@ class Mail:
     text: str = ""
     link_hosts: tuple[str, ...] = ()
     content_types: tuple[str, ...] = ()  # of every part, attachments too
+    links: int = 0  # in the part that has most
+    schema_types: frozenset[str] = frozenset()  # that its schema.org markup names: "Order"
+    calendar_method: str = ""  # RFC 5546, 1.4: "REQUEST"
     # What later stages have worked out, so that none does so twice. It travels along to another process.
     memo: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 

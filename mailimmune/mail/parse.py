@@ -5,7 +5,7 @@ import re
 from mailimmune.mail.charsets import canonical, to_text, whole_characters
 from mailimmune.mail.envelope import envelope_of
 from mailimmune.mail.limits import FETCH_BYTES, MAX_ENCODED_WORDS, MAX_HEADERS, MAX_TEXT
-from mailimmune.mail.markup import link_hosts, visible_text
+from mailimmune.mail.markup import count_links, link_hosts, schema_types, visible_text
 from mailimmune.mail.message import LimitError, Mail
 from mailimmune.mail.mime import Part, header_text, read_headers, read_message
 
@@ -15,6 +15,7 @@ _PACKAGING = frozenset(
 )
 _MEDIA_TYPE = re.compile(r"[\w.+-]{1,60}/[\w.+-]{1,100}", re.ASCII)
 _BODY_TYPES = ("text/plain", "text/html", "text/enriched")
+_CALENDAR_METHOD = re.compile(r"^METHOD:(\w{1,20})", re.MULTILINE | re.IGNORECASE)
 _EMPTY_LINE = re.compile(rb"\n\r?\n|\r\r")
 
 
@@ -25,8 +26,16 @@ def parse(raw: bytes) -> Mail:
     message = read_message(raw)
     contents = _Contents()
     text = contents.text_of(message) or "\n".join(contents.attached_texts)
-    hosts, types = tuple(dict.fromkeys(contents.link_hosts)), tuple(contents.content_types)
-    return Mail(envelope_of(message), _headers(message), text[:MAX_TEXT], hosts, types)
+    return Mail(
+        envelope_of(message),
+        _headers(message),
+        text[:MAX_TEXT],
+        tuple(dict.fromkeys(contents.link_hosts)),
+        tuple(contents.content_types),
+        contents.links,
+        frozenset(contents.schema_types),
+        contents.calendar_method,
+    )
 
 
 def parse_headers(raw: bytes) -> Mail:
@@ -67,6 +76,9 @@ class _Contents:
         self.content_types: list[str] = []
         self.link_hosts: list[str] = []
         self.attached_texts: list[str] = []
+        self.links = 0
+        self.schema_types: list[str] = []
+        self.calendar_method = ""
 
     def text_of(self, part: Part) -> str:
         _check_headers(part)
@@ -82,6 +94,8 @@ class _Contents:
         if not media_type.startswith("text/"):
             return ""
         text = self._leaf(part, is_html=media_type == "text/html")
+        if media_type == "text/calendar" and (method := _CALENDAR_METHOD.search(text)):
+            self.calendar_method = method[1].upper()
         if media_type in _BODY_TYPES and part.get_content_disposition() != "attachment":
             return text
         self.attached_texts.append(text)
@@ -92,5 +106,9 @@ class _Contents:
         source = to_text(data, part.charset_label, is_html=is_html)
         text = visible_text(source) if is_html else source.replace("\r\n", "\n").replace("\r", "\n")
         text = canonical(text).strip()[:MAX_TEXT]
-        self.link_hosts += link_hosts(source if is_html else text)
+        linking = source if is_html else text
+        self.link_hosts += link_hosts(linking)
+        self.links = max(self.links, count_links(linking, is_html))
+        if is_html:
+            self.schema_types += schema_types(source)
         return text

@@ -10,6 +10,12 @@ class Label(StrEnum):
     CALENDAR = auto()
 
 
+class Opener(StrEnum):
+    """The first word of a sentence."""
+
+    CALL = auto()  # an advertiser's imperative
+
+
 class Role(StrEnum):
     """Words in a sender's name or address."""
 
@@ -63,6 +69,20 @@ class Cue(StrEnum):
     EXPIRING = auto()
     BOUNCE = auto()
 
+    # Everyday words, which count only in a brief notice, but there at any distance from their partner.
+    TROUBLE = auto()
+    ACT = auto()  # asks the user to put something right
+    DEADLINE = auto()
+    AMOUNT = auto()
+    PAY = auto()
+    PAID = auto()
+    CARRIAGE = auto()  # goods are being packed, carried or handed over
+    BOOKED = auto()
+    ACCOUNT = auto()
+    SAFETY = auto()
+    LINK = auto()
+    FLEETING = auto()  # works once, or for minutes
+
     RECEIPT = auto()  # enough by itself
     ORDER = auto()  # the user's own: enough in a subject that sells nothing
     PURCHASE = auto()
@@ -74,10 +94,12 @@ class Cue(StrEnum):
     PITCH = auto()  # sales talk
     HINT = auto()  # common in selling, and not rare elsewhere
     EDITORIAL = auto()
+    STORY = auto()  # tells or reports, where an advertisement addresses
     HEADLINE = auto()  # how articles are titled
     SERVICE = auto()
     SOCIAL = auto()
     MESSAGE = auto()  # someone wrote to the user through a service
+    PERSONAL = auto()  # one person speaks
     COLD = auto()  # a salesperson's own letter
     FOOTER = auto()  # of mass mail
     AUTOMATED = auto()

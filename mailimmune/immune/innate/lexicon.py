@@ -1,17 +1,20 @@
 """Finds the phrases of all languages in a text, in one pass."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
+from math import inf
 from typing import Generic, TypeVar
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
-from mailimmune.immune.innate.cues import Cue, Label, Role
+from mailimmune.immune.innate.cues import Cue, Label, Opener, Role
 from mailimmune.immune.innate.phrases import listed_phrases
 from mailimmune.immune.innate.spelling import fold
 
 NEAR = 45  # characters between two cues that speak of one thing
 
+_FIRST_WORD = re.compile(r"[.!?:] [¡¿]?(\w+)")
 _HIDING = frozenset({Cue.IDIOM, Cue.OFFER})
 
 Match = tuple[str, int, int]  # the phrase, its start and its end
@@ -32,6 +35,13 @@ class Found(dict[Cue, list[Match]]):
             not self._supposed(start, end) and (not partner or self._near(partner, start, end))
             for _, start, end in self[cue]
         )
+
+    def stated(self) -> set[Cue]:
+        return {cue for cue in self if self.states(cue)} if Cue.SUPPOSING in self else set(self)
+
+    def first(self, *cues: Cue) -> float:
+        """Where the earliest of them starts."""
+        return min((self[cue][0][1] for cue in cues if cue in self), default=inf)
 
     def _supposed(self, start: int, end: int) -> bool:
         return any(doubt < start and end - doubt <= NEAR for _, doubt, _ in self.get(Cue.SUPPOSING, ()))
@@ -59,6 +69,11 @@ def roles_in(sender: str) -> set[Role]:
 def label_of(subject: str) -> Label | None:
     label, colon, _ = subject.partition(":")
     return _labels().get(f" {fold(label)} ") if colon else None
+
+
+def calls_in(text: str) -> int:
+    """How many different imperatives start its sentences."""
+    return len(_calls().intersection(fold(" ".join(_FIRST_WORD.findall(f". {text}"))).split()))
 
 
 class _Matcher(Generic[Meaning]):
@@ -89,6 +104,11 @@ def _cues() -> _Matcher[Cue]:
 @cache
 def _roles() -> _Matcher[Role]:
     return _Matcher(Role, "sender")
+
+
+@cache
+def _calls() -> set[str]:
+    return {phrase.strip() for key, phrase in listed_phrases("opener") if key == Opener.CALL}
 
 
 @cache

@@ -1,5 +1,7 @@
 """Mail about the user's own accounts, money, journeys and parcels, as against articles and offers."""
 
+from math import inf
+
 from mailimmune.immune.innate.cues import Cue, Role
 from mailimmune.immune.innate.kinds import Kind, Verdict
 from mailimmune.immune.innate.reading import Reading
@@ -11,21 +13,37 @@ from mailimmune.immune.innate.urgency import (
     PLAIN_SECURITY,
     SIGN_IN,
     Danger,
+    danger_implied,
     danger_in,
     holds_code,
 )
 
+# Of schema.org, as Gmail documents them.
+_RECEIPT_TYPES = {"Order", "Invoice", "ParcelDelivery"} | {
+    f"{what}Reservation" for what in ("Bus", "Event", "Flight", "FoodEstablishment", "Lodging", "RentalCar", "Train")
+}
+# A brief notice that states one of these pairs records a purchase.
+_RECORDS = (
+    {Cue.PAID, Cue.PAYMENT},
+    {Cue.AMOUNT, Cue.PROGRESS},
+    {Cue.PURCHASE, Cue.PROGRESS},
+    {Cue.CARRIAGE},
+    {Cue.BOOKED},
+)
 _TERSE = 3  # words in a subject such as "Refund issued"
+_TALE = 3  # words of storytelling
 
 
 def notice_by_subject(reading: Reading) -> Verdict | None:
     subject = reading.subject
     danger = danger_in(subject)
+    if not _RECEIPT_TYPES.isdisjoint(reading.mail.schema_types):
+        return _warning(danger) if danger else _receipt(reading)
     if not (danger or is_receipt(reading)) or not _concerns_the_user(reading):
         return None
     if danger and not _is_lure(danger, reading):
         return _warning(danger)
-    return _receipt(reading) if is_receipt(reading) else None
+    return _receipt(reading) if is_receipt(reading) and not _poses_as_a_receipt(reading) else None
 
 
 def notice_by_text(reading: Reading) -> Verdict | None:
@@ -42,6 +60,19 @@ def notice_by_text(reading: Reading) -> Verdict | None:
     # A shop's menu of offers is on its receipts too.
     of_a_purchase = reading.subject.states(Cue.PURCHASE, Cue.YOURS) or opening.variety(Cue.RECEIPT) > 1
     return _receipt(reading) if Cue.RECEIPT in opening and (of_a_purchase or not advertises) else None
+
+
+def notice_by_gist(reading: Reading) -> Verdict | None:
+    """Brief mail about one event, in whatever words."""
+    if not reading.impersonal or reading.origin.tracker or not _is_about_one_event(reading):
+        return None
+    gist = reading.gist
+    if danger := danger_implied(gist):
+        return _warning(danger)
+    if Cue.SERVICE in reading.subject and Cue.AMOUNT not in gist:
+        return None
+    quoted = reading.referenced and not gist.isdisjoint({Cue.AMOUNT, Cue.PURCHASE, Cue.PROGRESS})
+    return _receipt(reading) if quoted or any(record <= gist for record in _RECORDS) else None
 
 
 def notice_by_hints(reading: Reading) -> Verdict | None:
@@ -65,7 +96,7 @@ def is_receipt(reading: Reading) -> bool:
         return True
     if Cue.PURCHASE not in subject or Cue.SERVICE in subject or pitches(subject):
         return False
-    if reading.numbered:
+    if reading.numbered or subject.states(Cue.PAPERWORK, Cue.YOURS):
         return True
     if Cue.PITCH in subject:
         return False
@@ -96,6 +127,29 @@ def _is_brief_word_to_the_user(reading: Reading) -> bool:
     return Cue.EDITORIAL not in reading.opening or Cue.YOURS in reading.subject
 
 
+def _is_about_one_event(reading: Reading) -> bool:
+    if not _is_brief_word_to_the_user(reading) or pitches(reading.subject):
+        return False
+    if reading.mailshot and not reading.referenced:
+        # What went to many must at least speak of the reader's own affairs.
+        own = Cue.YOURS in reading.gist or {Cue.PAID, Cue.AMOUNT} <= reading.gist
+        return own and reading.opening.variety(Cue.STORY) < _TALE and not sells(reading)
+    # A notice comes to the point before it advertises.
+    opening = reading.opening
+    event = opening.first(Cue.PAID, Cue.CARRIAGE, Cue.BOOKED, Cue.TROUBLE, Cue.SAFETY, Cue.ACT)
+    return event < opening.first(Cue.OFFER, Cue.APPEAL, Cue.PITCH) < inf or not sells(reading)
+
+
+def _poses_as_a_receipt(reading: Reading) -> bool:
+    """As "Your order is waiting" does, of a basket that was never paid for."""
+    if Cue.RECEIPT in reading.subject or reading.referenced or not reading.mailshot:
+        return False
+    proofs = {Cue.RECEIPT, Cue.PAID, Cue.CARRIAGE, Cue.BOOKED, Cue.TROUBLE}
+    if reading.subject.states(Cue.PURCHASE, Cue.PROGRESS) or Cue.PAPERWORK in reading.subject:
+        return False
+    return proofs.isdisjoint(reading.gist) and pitches(reading.opening) and sells(reading)
+
+
 def _is_lure(danger: Danger, reading: Reading) -> bool:
     if pitches(reading.subject):
         return not (danger.compensated and Cue.YOURS in reading.subject)
@@ -108,4 +162,6 @@ def _warning(danger: Danger) -> Verdict:
 
 def _receipt(reading: Reading) -> Verdict:
     danger = danger_in(reading.opening, DEADLINES)
+    if not danger and reading.short and (implied := danger_implied(reading.gist)):
+        danger = implied if implied.kind is Kind.RECEIPT else None
     return Verdict(Kind.RECEIPT, danger.reason if danger else "")

@@ -21,6 +21,7 @@ _FIELDS = frozenset().union(
 HEADER_FIELDS = tuple(sorted(map(str.title, _FIELDS)))
 
 _LONGEST = 200  # of a name, an address or a header's value; the rest is not read
+_REPOSITORY = re.compile(r"\[[a-z][\w.-]+/[a-z][\w.-]+\] ")
 _FIRST_DOT_LAST = re.compile(r"[a-z]+[._][a-z.-]+\d*")
 
 
@@ -38,7 +39,11 @@ class Origin:
         self.label = label_of(envelope.subject[:_LONGEST])
         self.answers = bool(envelope.references)
         self.threaded = self.answers and self.label is Label.REPLY
-        self.tracker = self._has(services.TRACKER_FIELDS)
+        self.tracker = (
+            self._has(services.TRACKER_FIELDS)
+            or "mailto:reply" in self._value("list-post")
+            or (bool(_REPOSITORY.match(envelope.subject)) and not self._has(services.LIST_SERVER_FIELDS))
+        )
         self.bulk = (
             bool(envelope.list_id)
             or self._value("precedence") in ("bulk", "list")
@@ -117,11 +122,27 @@ class Origin:
     @cached_property
     def platform(self) -> bool:
         """Sent through a service for writers."""
-        return self._has(services.PUBLISHING_FIELDS) or self._through(services.PUBLISHING_PLATFORMS)
+        return (
+            self._has(services.PUBLISHING_FIELDS)
+            or self._value("list-post").startswith("<http")  # the post's own page
+            or self._through(services.PUBLISHING_PLATFORMS)
+        )
 
     @property
     def guard(self) -> bool:
         return Role.GUARD in self._address_roles
+
+    @property
+    def generated(self) -> bool:
+        return self._value("auto-submitted").startswith("auto-generated")
+
+    @property
+    def first_name(self) -> str:
+        """Of someone who writes from a firm's address."""
+        if not self._name or self._name_roles:
+            return ""
+        firms = {self._name[0], "".join(self._name)}
+        return self._name[0] if firms.isdisjoint(self._domain.replace("-", "").split(".")) else ""
 
     @property
     def auto_reply(self) -> bool:
@@ -166,7 +187,7 @@ def _spells(local: str, name: list[str]) -> bool:
     """As ann.lee@, alee@ and ann@ spell Ann Lee."""
     letters = fold(local).replace(" ", "").rstrip("0")
     if len(name) == 1:
-        return letters == name[0]
+        return name[0] in (letters, local.partition(".")[0])
     # A title may come first, and a firm's name last.
     return any(
         letters

@@ -14,21 +14,27 @@ OPENING = 450  # mail says what it is at once; further down, footers and article
 CLOSING = 800  # appeals and small print come last
 SHORT = 1500  # a notice has one thing to say, and articles are longer
 
+MANY_LINKS = 25  # more than a notice and its footer have
+
 _LINK = re.compile(r"http[^\s>)\]]*")
 _PADDING = "\u200c"  # fills the preview line
-# The number of an order, an invoice or a flight.
+# In a subject, the number of an order, an invoice or a flight.
 _REFERENCE = re.compile(r"(?<![$€£\d])\d{5}|#\s?\w*\d{4}|\b[A-Z]{2,3}[ -]?(?!20\d\d\b)\d{3}")
+# In a text, postcodes and telephones have five digits or more too, so it takes letters or a sign.
+_TEXT_REFERENCE = re.compile(r"#\s?\w*\d{4}|\b[A-Z]{1,4}-?\d{5}|\b[A-Z]+\d+[A-Z](?<=\w{4})[A-Z\d]{1,4}\b")
+_FLIGHT = re.compile(r"\b[A-Z]{2} ?(?!20[23]\d)\d{3,4}\b")
+_AMOUNT = re.compile(r"[$€£] ?\d|\d ?[$€£]|\d[.,]\d\d ?(?:EUR|USD|GBP|CHF)|(?:EUR|USD|GBP|CHF) ?\d")
 
 
 class Reading:
     def __init__(self, mail: Mail) -> None:
-        self._text = mail.text
+        self.mail = mail
         self.origin = Origin(mail)
         self.title = mail.envelope.subject[:SUBJECT]
 
     @cached_property
     def prose(self) -> str:
-        return _LINK.sub("", self._text).replace(_PADDING, "")
+        return _LINK.sub("", self.mail.text).replace(_PADDING, "")
 
     @cached_property
     def lead(self) -> str:
@@ -46,6 +52,21 @@ class Reading:
     def closing(self) -> Found:
         return cues_in(self.prose[OPENING:][-CLOSING:])
 
+    @cached_property
+    def gist(self) -> set[Cue]:
+        """All that the subject and the opening state, in words or in numbers."""
+        gist = self.subject.stated() | self.opening.stated()
+        if _FLIGHT.search(self.title):
+            gist.add(Cue.JOURNEY)
+        if _AMOUNT.search(f"{self.title} {self.lead}"):
+            gist |= {Cue.AMOUNT, Cue.PAYMENT}
+        return gist
+
+    @cached_property
+    def referenced(self) -> bool:
+        """It quotes a number that only this reader was given."""
+        return self.numbered or bool(_TEXT_REFERENCE.search(self.lead))
+
     @property
     def short(self) -> bool:
         return len(self.prose) < SHORT
@@ -53,6 +74,11 @@ class Reading:
     @property
     def numbered(self) -> bool:
         return bool(_REFERENCE.search(self.title))
+
+    @property
+    def mailshot(self) -> bool:
+        """The text is laid out as mass mail. Shops put the header on receipts too, but seldom the footer."""
+        return self.mail.links > MANY_LINKS or self.says(Cue.FOOTER)
 
     @property
     def mass(self) -> bool:

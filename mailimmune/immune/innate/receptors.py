@@ -2,14 +2,18 @@
 
 from mailimmune.immune.innate.cues import Cue, Label, Role
 from mailimmune.immune.innate.kinds import Kind, Nature, Verdict
-from mailimmune.immune.innate.notices import is_receipt, notice_by_hints, notice_by_subject, notice_by_text
+from mailimmune.immune.innate.notices import is_receipt, notice_by_gist, notice_by_hints, notice_by_subject, notice_by_text
 from mailimmune.immune.innate.origin import HEADER_FIELDS
 from mailimmune.immune.innate.reading import Reading
 from mailimmune.immune.innate.selling import pitches, sells
-from mailimmune.immune.innate.urgency import danger_in
+from mailimmune.immune.innate.spelling import fold
+from mailimmune.immune.innate.urgency import danger_in, holds_code
 from mailimmune.mail.message import Mail
 
 __all__ = ["HEADER_FIELDS", "nature_of", "recognise"]
+
+_CHANGES_OF_PLAN = ("CANCEL", "COUNTER", "REPLY")  # RFC 5546, 1.4
+_SIGNATURE = 200  # characters
 
 
 def nature_of(mail: Mail) -> Nature:
@@ -29,6 +33,7 @@ def recognise(mail: Mail) -> Nature:
         or _relayed(reading)
         or notice_by_text(reading)
         or _social(reading)
+        or notice_by_gist(reading)
         or _promotion(reading)
         or notice_by_hints(reading)
         or Verdict(_remainder(reading))
@@ -50,6 +55,7 @@ def _invitation(reading: Reading) -> Verdict | None:
         invited = (
             origin.label is Label.CALENDAR
             or origin.individual
+            or reading.mail.calendar_method in _CHANGES_OF_PLAN
             or not (is_receipt(reading) or (origin.bulk and sells(reading)))
         )
     else:
@@ -72,7 +78,7 @@ def _conversation(reading: Reading) -> Verdict | None:
 def _letter(reading: Reading) -> Verdict | None:
     """One person's own mail, whatever it is about."""
     origin = reading.origin
-    if not origin.individual:
+    if not (origin.individual or _is_typed_at_a_firm(reading)):
         return None
     if origin.machine:
         cold = (
@@ -81,6 +87,19 @@ def _letter(reading: Reading) -> Verdict | None:
         return Verdict(Kind.PERSON) if cold else None
     danger = danger_in(reading.subject)
     return Verdict(Kind.PERSON, danger.reason if danger else "")
+
+
+def _is_typed_at_a_firm(reading: Reading) -> bool:
+    """People with a domain of their own write from hello@ and office@."""
+    origin = reading.origin
+    if origin.machine or origin.roles - {Role.ROLE} or reading.mass or reading.says(Cue.AUTOMATED):
+        return False
+    if reading.referenced or is_receipt(reading) or holds_code(reading):
+        return False
+    if Cue.PERSONAL in reading.opening:
+        return True
+    signed = origin.first_name in fold(reading.prose[-_SIGNATURE:]).split()[1:]
+    return signed and not (notice_by_text(reading) or notice_by_gist(reading))
 
 
 def _relayed(reading: Reading) -> Verdict | None:
@@ -113,18 +132,23 @@ def _promotion(reading: Reading) -> Verdict | None:
     return Verdict(Kind.PROMOTION) if (reading.mass or not origin.individual) and sells(reading) else None
 
 
+def _is_service_message(reading: Reading) -> bool:
+    origin = reading.origin
+    if not reading.short or reading.editorial:
+        return False
+    if origin.generated or not origin.roles.isdisjoint({Role.NOTIFIER, Role.INSTITUTION}):
+        return True
+    told = Cue.STORY in reading.opening or Cue.EDITORIAL in reading.opening
+    return not told and (reading.referenced or Cue.SERVICE in reading.opening or reading.says(Cue.AUTOMATED))
+
+
 def _remainder(reading: Reading) -> Kind:
     origin = reading.origin
     if origin.tracker or origin.auto_reply:
         return Kind.NOTIFICATION
     if reading.mass:
         service = Cue.SERVICE in reading.subject and not origin.platform
-        notifier = (
-            not origin.roles.isdisjoint({Role.NOTIFIER, Role.INSTITUTION})
-            and reading.short
-            and not reading.editorial
-        )
-        return Kind.NOTIFICATION if service or notifier else Kind.NEWSLETTER
+        return Kind.NOTIFICATION if service or _is_service_message(reading) else Kind.NEWSLETTER
     if not reading.impersonal or (origin.individual and Cue.SERVICE not in reading.subject):
         return Kind.PERSON
     return Kind.NEWSLETTER if reading.editorial and Cue.SERVICE not in reading.subject else Kind.NOTIFICATION

@@ -3,7 +3,7 @@
 import re
 
 from mailimmune.immune.innate.cues import Cue, Role
-from mailimmune.immune.innate.lexicon import Found
+from mailimmune.immune.innate.lexicon import Found, calls_in
 from mailimmune.immune.innate.reading import Reading
 
 ENOUGH = 3  # one plain offer in the opening, or a few hints
@@ -17,6 +17,12 @@ _PHRASES: dict[Cue, tuple[float, float, float]] = {
     Cue.HINT: (1, 0.5, 0.25),
     Cue.EDITORIAL: (-4, -2, -1),
     Cue.HEADLINE: (-1, 0, 0),
+    Cue.YOURS: (0.5, 0.25, 0),
+    Cue.TROUBLE: (-2, -1, 0),
+    Cue.SAFETY: (-2, -1, 0),
+    Cue.PAID: (-2, -1.5, 0),
+    Cue.CARRIAGE: (-1, -1, 0),
+    Cue.BOOKED: (-2, -2, 0),
     Cue.SERVICE: (-5, -1, 0),
     Cue.RECEIPT: (-3, -3, -1),
     Cue.PURCHASE: (-1, 0, 0),
@@ -26,7 +32,7 @@ _SENDER = {
     Role.SELLER: 5,
     Role.SHOP: 2,
     Role.TILL: -2,
-    Role.NOTIFIER: -3,
+    Role.NOTIFIER: -2,
     Role.PUBLISHER: -5,
     Role.INSTITUTION: -5,
 }
@@ -39,7 +45,12 @@ _PRICE = re.compile(r"[.,](?:99|95|90|49)\b")
 _PRICE_LIST = 2
 _PLATFORM = -10
 _AUTHOR = -2  # writers mail from their own address
-_FLYER = 1  # brief mass mail has little room to inform
+_OFFER_TYPES = {"DiscountOffer", "PromotionCard"}  # of schema.org, for Gmail's Promotions tab
+_MARKED_OFFER = 7
+_REFERENCED = -2
+_MOST_CALLS = 2
+_STORY = -0.75
+_FLYER = 1.5  # a brief mailshot has little room to inform
 _CHARACTERS_A_POINT = 2500  # and the longer it is, the likelier an article
 
 
@@ -62,13 +73,22 @@ def _words(reading: Reading) -> float:
     )
 
 
-def _form(reading: Reading) -> int:
+def _form(reading: Reading) -> float:
     return (
         sum(weight for sign, weight in _SIGNS_IN_SUBJECT.items() if sign.search(reading.title))
         + _PRICE_LIST * (len(_PRICE.findall(reading.lead)) > 1)
-        + _FLYER * (reading.origin.bulk and reading.short)
+        + _MARKED_OFFER * bool(_OFFER_TYPES & reading.mail.schema_types)
+        + (_brief_form(reading) if reading.short else 0)
         - len(reading.prose) // _CHARACTERS_A_POINT
     )
+
+
+def _brief_form(reading: Reading) -> float:
+    calls = min(calls_in(f"{reading.title}. {reading.lead}"), _MOST_CALLS)
+    flyer = _FLYER if reading.mailshot else _FLYER / 2 * reading.origin.bulk
+    # An appeal tells a story first.
+    story = 0 if reading.says(Cue.APPEAL) else min(reading.opening.variety(Cue.STORY), _MOST_PHRASES)
+    return calls + flyer + _STORY * story + _REFERENCED * reading.referenced
 
 
 def _sender(reading: Reading) -> int:
