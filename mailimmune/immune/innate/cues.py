@@ -36,6 +36,7 @@ class Cue(StrEnum):
 
     IDIOM = auto()  # hides the cues that start inside it: "due to"
     SUPPOSING = auto()  # what follows has not happened: "if your"
+    NOT = auto()
     YOURS = auto()
 
     CODE = auto()  # names a one-time code
@@ -74,12 +75,16 @@ class Cue(StrEnum):
     ACT = auto()  # asks the user to put something right
     DEADLINE = auto()
     AMOUNT = auto()
+    CLOCK = auto()  # a time of day
     PAY = auto()
     PAID = auto()
     CARRIAGE = auto()  # goods are being packed, carried or handed over
     BOOKED = auto()
     ACCOUNT = auto()
     SAFETY = auto()
+    ADDRESS = auto()
+    DEVICE = auto()
+    APPROVE = auto()
     LINK = auto()
     FLEETING = auto()  # works once, or for minutes
 
@@ -95,11 +100,17 @@ class Cue(StrEnum):
     HINT = auto()  # common in selling, and not rare elsewhere
     EDITORIAL = auto()
     STORY = auto()  # tells or reports, where an advertisement addresses
+    SPONSOR = auto()  # the offer is somebody else's
     HEADLINE = auto()  # how articles are titled
     SERVICE = auto()
     SOCIAL = auto()
     MESSAGE = auto()  # someone wrote to the user through a service
     PERSONAL = auto()  # one person speaks
     COLD = auto()  # a salesperson's own letter
+    WEB_VERSION = auto()
     FOOTER = auto()  # of mass mail
     AUTOMATED = auto()
+
+
+# Something has happened to this one reader.
+EVENTS = (Cue.ACT, Cue.APPROVE, Cue.BOOKED, Cue.CARRIAGE, Cue.FLEETING, Cue.PAID, Cue.SAFETY, Cue.TROUBLE)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from math import inf
+from operator import itemgetter
 from typing import Generic, TypeVar
 
 from ahocorasick_rs import AhoCorasick, Implementation
@@ -13,6 +14,7 @@ from mailimmune.immune.innate.phrases import listed_phrases
 from mailimmune.immune.innate.spelling import fold
 
 NEAR = 45  # characters between two cues that speak of one thing
+_DENIED = 10  # and between "not" and its verb
 
 _FIRST_WORD = re.compile(r"[.!?:] [¡¿]?(\w+)")
 _HIDING = frozenset({Cue.IDIOM, Cue.OFFER})
@@ -32,16 +34,30 @@ class Found(dict[Cue, list[Match]]):
         if cue not in self or (partner and partner not in self):
             return False
         return any(
-            not self._supposed(start, end) and (not partner or self._near(partner, start, end))
+            (cue is Cue.DISOWN or not self._supposed(start, end))
+            and (not partner or self._near(partner, start, end))
             for _, start, end in self[cue]
         )
 
     def stated(self) -> set[Cue]:
         return {cue for cue in self if self.states(cue)} if Cue.SUPPOSING in self else set(self)
 
+    def denies(self, cue: Cue) -> bool:
+        """As "has not yet been paid" does."""
+        negations = self.get(Cue.NOT, ())
+        return any(
+            -1 <= start - end <= _DENIED for _, _, end in negations for _, start, _ in self.get(cue, ())
+        )
+
     def first(self, *cues: Cue) -> float:
         """Where the earliest of them starts."""
         return min((self[cue][0][1] for cue in cues if cue in self), default=inf)
+
+    def forget(self, cues: set[Cue], after: float) -> None:
+        for cue in cues.intersection(self):
+            self[cue] = [match for match in self[cue] if match[1] < after]
+            if not self[cue]:
+                del self[cue]
 
     def _supposed(self, start: int, end: int) -> bool:
         return any(doubt < start and end - doubt <= NEAR for _, doubt, _ in self.get(Cue.SUPPOSING, ()))
@@ -92,7 +108,8 @@ class _Matcher(Generic[Meaning]):
         """From the left, and the longer of two that start together first."""
         folded = f" {fold(text)} "
         hits = self._automaton.find_matches_as_indexes(folded, overlapping=True)
-        hits.sort(key=lambda hit: (hit[1], -hit[2]))
+        hits.reverse()  # they come in the order of their ends
+        hits.sort(key=itemgetter(1))
         return [(start, end, folded[start:end], self._meanings[number]) for number, start, end in hits]
 
 

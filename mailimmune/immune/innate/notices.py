@@ -1,8 +1,7 @@
 """Mail about the user's own accounts, money, journeys and parcels, as against articles and offers."""
 
-from math import inf
-
 from mailimmune.immune.innate.cues import Cue, Role
+from mailimmune.immune.innate.gist import danger_implied, is_about_one_event, records_a_purchase
 from mailimmune.immune.innate.kinds import Kind, Verdict
 from mailimmune.immune.innate.reading import Reading
 from mailimmune.immune.innate.selling import pitches, sells
@@ -13,25 +12,16 @@ from mailimmune.immune.innate.urgency import (
     PLAIN_SECURITY,
     SIGN_IN,
     Danger,
-    danger_implied,
     danger_in,
     holds_code,
 )
 
 # Of schema.org, as Gmail documents them.
 _RECEIPT_TYPES = {"Order", "Invoice", "ParcelDelivery"} | {
-    f"{what}Reservation" for what in ("Bus", "Event", "Flight", "FoodEstablishment", "Lodging", "RentalCar", "Train")
+    f"{what}Reservation"
+    for what in ("Bus", "Event", "Flight", "FoodEstablishment", "Lodging", "RentalCar", "Train")
 }
-# A brief notice that states one of these pairs records a purchase.
-_RECORDS = (
-    {Cue.PAID, Cue.PAYMENT},
-    {Cue.AMOUNT, Cue.PROGRESS},
-    {Cue.PURCHASE, Cue.PROGRESS},
-    {Cue.CARRIAGE},
-    {Cue.BOOKED},
-)
 _TERSE = 3  # words in a subject such as "Refund issued"
-_TALE = 3  # words of storytelling
 
 
 def notice_by_subject(reading: Reading) -> Verdict | None:
@@ -51,7 +41,7 @@ def notice_by_text(reading: Reading) -> Verdict | None:
         return _warning(CODE)
     if not reading.impersonal or pitches(reading.subject):
         return None
-    if reading.mass and not _is_brief_word_to_the_user(reading):
+    if reading.mass and not reading.addresses_the_user:
         return None
     opening = reading.opening
     advertises = pitches(opening) and sells(reading)
@@ -63,16 +53,11 @@ def notice_by_text(reading: Reading) -> Verdict | None:
 
 
 def notice_by_gist(reading: Reading) -> Verdict | None:
-    """Brief mail about one event, in whatever words."""
-    if not reading.impersonal or reading.origin.tracker or not _is_about_one_event(reading):
+    if not is_about_one_event(reading):
         return None
-    gist = reading.gist
-    if danger := danger_implied(gist):
+    if danger := danger_implied(reading):
         return _warning(danger)
-    if Cue.SERVICE in reading.subject and Cue.AMOUNT not in gist:
-        return None
-    quoted = reading.referenced and not gist.isdisjoint({Cue.AMOUNT, Cue.PURCHASE, Cue.PROGRESS})
-    return _receipt(reading) if quoted or any(record <= gist for record in _RECORDS) else None
+    return _receipt(reading) if records_a_purchase(reading) else None
 
 
 def notice_by_hints(reading: Reading) -> Verdict | None:
@@ -117,27 +102,8 @@ def _concerns_the_user(reading: Reading) -> bool:
         Cue.YOURS in subject
         or reading.numbered
         or not reading.origin.roles.isdisjoint({Role.NOTIFIER, Role.GUARD, Role.TILL})
-        or _is_brief_word_to_the_user(reading)
+        or reading.addresses_the_user
     )
-
-
-def _is_brief_word_to_the_user(reading: Reading) -> bool:
-    if not reading.short or reading.editorial or Cue.HEADLINE in reading.subject:
-        return False
-    return Cue.EDITORIAL not in reading.opening or Cue.YOURS in reading.subject
-
-
-def _is_about_one_event(reading: Reading) -> bool:
-    if not _is_brief_word_to_the_user(reading) or pitches(reading.subject):
-        return False
-    if reading.mailshot and not reading.referenced:
-        # What went to many must at least speak of the reader's own affairs.
-        own = Cue.YOURS in reading.gist or {Cue.PAID, Cue.AMOUNT} <= reading.gist
-        return own and reading.opening.variety(Cue.STORY) < _TALE and not sells(reading)
-    # A notice comes to the point before it advertises.
-    opening = reading.opening
-    event = opening.first(Cue.PAID, Cue.CARRIAGE, Cue.BOOKED, Cue.TROUBLE, Cue.SAFETY, Cue.ACT)
-    return event < opening.first(Cue.OFFER, Cue.APPEAL, Cue.PITCH) < inf or not sells(reading)
 
 
 def _poses_as_a_receipt(reading: Reading) -> bool:
@@ -162,6 +128,6 @@ def _warning(danger: Danger) -> Verdict:
 
 def _receipt(reading: Reading) -> Verdict:
     danger = danger_in(reading.opening, DEADLINES)
-    if not danger and reading.short and (implied := danger_implied(reading.gist)):
+    if not danger and reading.short and (implied := danger_implied(reading)):
         danger = implied if implied.kind is Kind.RECEIPT else None
     return Verdict(Kind.RECEIPT, danger.reason if danger else "")

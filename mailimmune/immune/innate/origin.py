@@ -141,8 +141,7 @@ class Origin:
         """Of someone who writes from a firm's address."""
         if not self._name or self._name_roles:
             return ""
-        firms = {self._name[0], "".join(self._name)}
-        return self._name[0] if firms.isdisjoint(self._domain.replace("-", "").split(".")) else ""
+        return "" if self._name[0] in self._domain.split(".") else self._name[0]
 
     @property
     def auto_reply(self) -> bool:

@@ -1,8 +1,14 @@
 """A message's kind and urgency. The receptors are tried in order, and the first that binds decides."""
 
-from mailimmune.immune.innate.cues import Cue, Label, Role
+from mailimmune.immune.innate.cues import EVENTS, Cue, Label, Role
 from mailimmune.immune.innate.kinds import Kind, Nature, Verdict
-from mailimmune.immune.innate.notices import is_receipt, notice_by_gist, notice_by_hints, notice_by_subject, notice_by_text
+from mailimmune.immune.innate.notices import (
+    is_receipt,
+    notice_by_gist,
+    notice_by_hints,
+    notice_by_subject,
+    notice_by_text,
+)
 from mailimmune.immune.innate.origin import HEADER_FIELDS
 from mailimmune.immune.innate.reading import Reading
 from mailimmune.immune.innate.selling import pitches, sells
@@ -99,7 +105,7 @@ def _is_typed_at_a_firm(reading: Reading) -> bool:
     if Cue.PERSONAL in reading.opening:
         return True
     signed = origin.first_name in fold(reading.prose[-_SIGNATURE:]).split()[1:]
-    return signed and not (notice_by_text(reading) or notice_by_gist(reading))
+    return signed and reading.gist.isdisjoint(EVENTS) and not notice_by_text(reading)
 
 
 def _relayed(reading: Reading) -> Verdict | None:
@@ -138,6 +144,8 @@ def _is_service_message(reading: Reading) -> bool:
         return False
     if origin.generated or not origin.roles.isdisjoint({Role.NOTIFIER, Role.INSTITUTION}):
         return True
+    if reading.brief and not reading.mailshot and Cue.YOURS in reading.subject:
+        return Cue.HEADLINE not in reading.subject
     told = Cue.STORY in reading.opening or Cue.EDITORIAL in reading.opening
     return not told and (reading.referenced or Cue.SERVICE in reading.opening or reading.says(Cue.AUTOMATED))
 

@@ -2,7 +2,7 @@
 
 import re
 
-from mailimmune.immune.innate.cues import Cue, Role
+from mailimmune.immune.innate.cues import EVENTS, Cue, Role
 from mailimmune.immune.innate.lexicon import Found, calls_in
 from mailimmune.immune.innate.reading import Reading
 
@@ -17,13 +17,15 @@ _PHRASES: dict[Cue, tuple[float, float, float]] = {
     Cue.HINT: (1, 0.5, 0.25),
     Cue.EDITORIAL: (-4, -2, -1),
     Cue.HEADLINE: (-1, 0, 0),
-    Cue.YOURS: (0.5, 0.25, 0),
+    Cue.SPONSOR: (0, -4, -3),
     Cue.TROUBLE: (-2, -1, 0),
     Cue.SAFETY: (-2, -1, 0),
-    Cue.PAID: (-2, -1.5, 0),
-    Cue.CARRIAGE: (-1, -1, 0),
+    Cue.PAID: (-2, -2.5, 0),
+    Cue.CARRIAGE: (-2, -2, 0),
     Cue.BOOKED: (-2, -2, 0),
     Cue.SERVICE: (-5, -1, 0),
+    Cue.DUE: (-1, -1, 0),
+    Cue.FAILED: (-2, -1, 0),
     Cue.RECEIPT: (-3, -3, -1),
     Cue.PURCHASE: (-1, 0, 0),
 }
@@ -36,9 +38,11 @@ _SENDER = {
     Role.PUBLISHER: -5,
     Role.INSTITUTION: -5,
 }
+_REDUCTION = re.compile(r"[-–−](?<!\w.)\d[05] ?%")
 _SIGNS_IN_SUBJECT = {
     re.compile(r"[!\u23f0-\u23f3\u2600-\u27bf\U0001f300-\U0001faff]"): 1,  # shouting and emoji
-    re.compile(r"(?<!\w)[-–−]\d[05] ?%"): 5,
+    _REDUCTION: 5,
+    re.compile(r"^\[.{8,40}\]|\[.{8,40}\]$"): -3,  # a publication's name
     re.compile(r"(?:#|№|\bN[or°º]\.? ?)\d{1,3}\b"): -4,  # an issue's number
 }
 _PRICE = re.compile(r"[.,](?:99|95|90|49)\b")
@@ -50,8 +54,24 @@ _MARKED_OFFER = 7
 _REFERENCED = -2
 _MOST_CALLS = 2
 _STORY = -0.75
-_FLYER = 1.5  # a brief mailshot has little room to inform
-_CHARACTERS_A_POINT = 2500  # and the longer it is, the likelier an article
+_BULK = 0.75  # short mass mail has little room to inform
+_FLYER = 1.5  # and a mailshot of a few sentences has none
+_NOT_ON_A_FLYER = {
+    *EVENTS,
+    Cue.CHANGED,
+    Cue.CLOCK,
+    Cue.DUE,
+    Cue.FAILED,
+    Cue.SERVICE,
+    Cue.LOGIN,
+    Cue.ORDER,
+    Cue.PASSWORD,
+    Cue.RECEIPT,
+    Cue.STUCK,
+    Cue.UNUSUAL,
+}
+_ON_A_FLYER = {Cue.AMOUNT: 1, Cue.YOURS: 0.75, Cue.DEADLINE: 0.5, Cue.HINT: 0.25}
+_CHARACTERS_A_POINT = 2500  # the longer it is, the likelier an article
 
 
 def sells(reading: Reading) -> bool:
@@ -65,18 +85,20 @@ def pitches(found: Found) -> bool:
 
 
 def _words(reading: Reading) -> float:
-    return sum(
-        weights[place] * min(found.variety(cue), _MOST_PHRASES)
+    # An appeal tells a story first.
+    story = 0 if reading.says(Cue.APPEAL) else min(reading.opening.variety(Cue.STORY), _MOST_PHRASES)
+    return _STORY * story + sum(
+        _PHRASES[cue][place] * min(found.variety(cue), _MOST_PHRASES)
         for place, found in enumerate((reading.subject, reading.opening, reading.closing))
-        for cue, weights in _PHRASES.items()
-        if cue in found
+        for cue in found
+        if cue in _PHRASES
     )
 
 
 def _form(reading: Reading) -> float:
     return (
         sum(weight for sign, weight in _SIGNS_IN_SUBJECT.items() if sign.search(reading.title))
-        + _PRICE_LIST * (len(_PRICE.findall(reading.lead)) > 1)
+        + _PRICE_LIST * (len(_PRICE.findall(reading.lead)) > 1 or bool(_REDUCTION.search(reading.lead)))
         + _MARKED_OFFER * bool(_OFFER_TYPES & reading.mail.schema_types)
         + (_brief_form(reading) if reading.short else 0)
         - len(reading.prose) // _CHARACTERS_A_POINT
@@ -85,10 +107,22 @@ def _form(reading: Reading) -> float:
 
 def _brief_form(reading: Reading) -> float:
     calls = min(calls_in(f"{reading.title}. {reading.lead}"), _MOST_CALLS)
-    flyer = _FLYER if reading.mailshot else _FLYER / 2 * reading.origin.bulk
-    # An appeal tells a story first.
-    story = 0 if reading.says(Cue.APPEAL) else min(reading.opening.variety(Cue.STORY), _MOST_PHRASES)
-    return calls + flyer + _STORY * story + _REFERENCED * reading.referenced
+    flyer = _BULK * reading.mass
+    if _is_flyer(reading):
+        flyer += _FLYER + sum(weight for cue, weight in _ON_A_FLYER.items() if cue in reading.gist)
+    return calls + flyer + _REFERENCED * reading.referenced
+
+
+def _is_flyer(reading: Reading) -> bool:
+    """Some senders put their footer on notices too, so nothing may have happened to the reader."""
+    if not (reading.brief and reading.mailshot):
+        return False
+    gist = reading.gist
+    if {Cue.PAY, Cue.DEADLINE, Cue.AMOUNT} <= gist:
+        return False
+    return gist.isdisjoint(_NOT_ON_A_FLYER) and not (
+        Cue.PROGRESS in gist and gist & {Cue.PAYMENT, Cue.PURCHASE}
+    )
 
 
 def _sender(reading: Reading) -> int:

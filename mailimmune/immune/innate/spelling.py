@@ -5,7 +5,7 @@ from string import ascii_lowercase, digits
 from unicodedata import normalize
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_OTHER_SIGNS = re.compile(r"[^\w\x00-\x7f]")
+_OTHER_SIGNS = re.compile(r"[^\x00-\x7f](?<!\w)")
 _ASCII_SIGNS = bytes(byte for byte in range(128) if chr(byte) not in f"{ascii_lowercase}{digits}%$")
 _PLAIN = bytes.maketrans(_ASCII_SIGNS + digits.encode(), b" " * len(_ASCII_SIGNS) + b"0" * len(digits))
 

@@ -15,21 +15,17 @@ class Danger(NamedTuple):
     reason: str
     cue: Cue
     partner: Cue | None = None
-    unless: Cue | None = None
+    unless: tuple[Cue, ...] = ()
     mimicked: bool = False  # promotions use these words too
     compensated: bool = False  # the real thing may come with a voucher
 
 
-def _each(danger: Danger, cue: Cue, *partners: Cue) -> list[Danger]:
-    return [danger._replace(cue=cue, partner=partner) for partner in partners]
-
-
-CODE = Danger(Kind.SECURITY, "a sign-in code", Cue.CODE, unless=Cue.BOOKED)
+CODE = Danger(Kind.SECURITY, "a sign-in code", Cue.CODE, unless=(Cue.BOOKED,))
 SIGN_IN = Danger(Kind.SECURITY, "a sign-in request", Cue.SIGN_IN)
 ALERT = Danger(Kind.SECURITY, "a security alert", Cue.ALERT)
 FAILED = Danger(Kind.RECEIPT, "a failed payment", Cue.PAYMENT, Cue.FAILED, compensated=True)
 UNPAID = Danger(Kind.RECEIPT, "a payment due", Cue.UNPAID, mimicked=True)
-DUE = UNPAID._replace(cue=Cue.PAYMENT, partner=Cue.DUE, unless=Cue.SETTLED)
+DUE = UNPAID._replace(cue=Cue.PAYMENT, partner=Cue.DUE, unless=(Cue.SETTLED,))
 REROUTED = Danger(Kind.RECEIPT, "a changed journey", Cue.REROUTED, compensated=True)
 CHECK_IN = Danger(Kind.RECEIPT, "a check-in", Cue.CHECK_IN)
 UNDELIVERED = Danger(Kind.RECEIPT, "a delivery that needs action", Cue.UNDELIVERED)
@@ -61,24 +57,6 @@ DEADLINES = (
     EXPIRING,
 )
 DANGERS = SECURITY + DEADLINES
-# A brief notice is about one event, so its words need not stand together.
-IMPLIED = (
-    *_each(ALERT, Cue.SAFETY, Cue.ACCOUNT, Cue.PAYMENT, Cue.PASSWORD, Cue.LOGIN, Cue.UNUSUAL),
-    *_each(ALERT, Cue.UNUSUAL, Cue.LOGIN, Cue.ACCOUNT),
-    *_each(SIGN_IN, Cue.LINK, Cue.FLEETING, Cue.LOGIN, Cue.PASSWORD, Cue.SAFETY, Cue.ENTRY),
-    *_each(SIGN_IN, Cue.FLEETING, Cue.LOGIN, Cue.PASSWORD, Cue.SAFETY),
-    *_each(REROUTED, Cue.JOURNEY, Cue.CHANGED, Cue.TROUBLE),
-    *_each(UNDELIVERED, Cue.DELIVERY, Cue.STUCK),
-    *_each(FAILED, Cue.PAYMENT, Cue.FAILED, Cue.TROUBLE, Cue.ACT),
-    DUE,
-    *_each(DUE, Cue.PAY, Cue.AMOUNT, Cue.DEADLINE),
-    *_each(UNDELIVERED, Cue.CARRIAGE, Cue.STUCK, Cue.TROUBLE, Cue.ACT),
-    *_each(CHECK_IN, Cue.JOURNEY, Cue.SOON, Cue.ACT),
-    *_each(APPOINTMENT, Cue.APPOINTMENT, Cue.SOON, Cue.CHANGED, Cue.TROUBLE, Cue.ACT),
-    *_each(EXPIRING, Cue.RENEWABLE, Cue.EXPIRING),
-    *_each(PROBLEM, Cue.TROUBLE, Cue.ACT, Cue.DELIVERY),
-    *_each(PROBLEM, Cue.ACT, Cue.DEADLINE, Cue.FAILED, Cue.CHANGED),
-)
 PLAIN_SECURITY = {danger for danger in SECURITY if not (danger.partner or danger.mimicked)}
 
 # Four to eight digits that are no year, and no part of a price, a date, a reference or a telephone number.
@@ -94,14 +72,11 @@ _OTHER_NUMBERS = {Cue.PURCHASE, Cue.PAYMENT, Cue.JOURNEY, Cue.RECEIPT, Cue.PAID,
 
 def danger_in(found: Found, dangers: tuple[Danger, ...] = DANGERS) -> Danger | None:
     for danger in dangers:
-        if danger.cue in found and danger.unless not in found and found.states(danger.cue, danger.partner):
-            return danger
-    return None
-
-
-def danger_implied(gist: set[Cue]) -> Danger | None:
-    for danger in IMPLIED:
-        if danger.cue in gist and danger.partner in gist and danger.unless not in gist:
+        if (
+            danger.cue in found
+            and found.keys().isdisjoint(danger.unless)
+            and found.states(danger.cue, danger.partner)
+        ):
             return danger
     return None
 
