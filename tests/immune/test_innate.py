@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mailimmune.immune.innate.cues import Cue, Label, Role
+from mailimmune.immune.innate.cues import Cue, Label, Role, Word
 from mailimmune.immune.innate.kinds import Kind, Nature
 from mailimmune.immune.innate.lexicon import cues_in
 from mailimmune.immune.innate.phrases import listed_phrases
@@ -24,6 +24,8 @@ BY_HEADERS = [
     (Kind.LIST, ANA, "Password reset is broken", {**BULK, "List-Post": "<mailto:dev@example.org>"}),
     (Kind.LIST, ANA, "[dev] 50% off the build time", {"List-Id": "<dev.example.org>"}),
     (Kind.NOTIFICATION, ANA, "[oak/site] Add a 20% off banner", {**BULK, "X-GitHub-Reason": "mention"}),
+    (Kind.NOTIFICATION, ANA, "Fix totals", {**BULK, "List-Post": "<mailto:reply+a1@example.org>"}),
+    (Kind.NEWSLETTER, SHOP, "The great clearance", {**BULK, "List-Post": "<https://example.org/p/1>"}),
     (Kind.NOTIFICATION, ANA, "Re: Friday", {"Auto-Submitted": "auto-replied"}),
     (Kind.NEWSLETTER, SHOP, "The great clearance", {**BULK, "X-Beehiiv-Type": "newsletter"}),
     (Kind.SOCIAL, ROBOT, "Ana, Jo and Kim", {**BULK, "X-Facebook-Notify": "digest"}),
@@ -105,6 +107,39 @@ def test_a_calendar_file_is_an_invitation_unless_it_is_an_extra(sender, subject,
     assert recognise(parse(message.as_bytes())).kind is kind
 
 
+def test_a_cancelled_event_is_urgent_even_from_a_shop():
+    mail = replace(parse(written(ROBOT, "Booking confirmation").as_bytes()), content_types=("text/calendar",))
+    assert recognise(replace(mail, calendar_method="CANCEL")).kind is Kind.CALENDAR
+
+
+@pytest.mark.parametrize(
+    ("marked", "kind"), [("ParcelDelivery", Kind.RECEIPT), ("DiscountOffer", Kind.PROMOTION)]
+)
+def test_markup_for_machines_needs_no_language(marked, kind):
+    mail = parse(written(SHOP, "Hyviä uutisia", "Katso lisää.", BULK).as_bytes())
+    assert recognise(mail).kind is Kind.NEWSLETTER
+    assert recognise(replace(mail, schema_types=frozenset({marked}))).kind is kind
+
+
+def test_many_links_mark_a_mailshot_as_a_footer_does():
+    mail = parse(written(SHOP, "Linen", "Two sheets, £40.", BULK).as_bytes())
+    assert recognise(mail).kind is Kind.RECEIPT
+    assert recognise(replace(mail, links=60)).kind is Kind.PROMOTION
+
+
+@pytest.mark.parametrize("footer", ["", "You are receiving this newsletter as a customer. Unsubscribe."])
+@pytest.mark.parametrize(
+    ("subject", "text", "reason"),
+    [
+        ("Your January instalment", "The £20.00 for your sofa has not yet been paid.", "a payment due"),
+        ("ML 204 to Rome", "We are sorry: it leaves two hours later.", "a changed journey"),
+        ("Continue to Marlow", "Press the button to log in.", "a sign-in request"),
+    ],
+)
+def test_everyday_words_combine_in_a_brief_notice(subject, text, reason, footer):
+    assert nature(SHOP, subject, f"{text} {footer}", BULK).urgent == reason
+
+
 def test_a_delivery_report_is_a_bounce_in_any_language():
     mail = parse(written(SHOP, "Viestiä ei toimitettu").as_bytes())
     report = replace(mail, content_types=("multipart/report", "message/delivery-status"))
@@ -121,7 +156,9 @@ def test_an_idiom_hides_its_words():
     assert Cue.DUE not in cues_in("A lower payment due to the new tariff")
 
 
-@pytest.mark.parametrize(("section", "meanings"), [("label", Label), ("sender", Role), ("text", Cue)])
+@pytest.mark.parametrize(
+    ("section", "meanings"), [("label", Label), ("sender", Role), ("text", Cue), ("word", Word)]
+)
 def test_every_meaning_has_phrases_and_none_is_blank(section, meanings):
     listed = list(listed_phrases(section))
     assert {key for key, _ in listed} == set(meanings)

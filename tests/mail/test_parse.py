@@ -169,6 +169,31 @@ def test_html_gives_what_a_reader_sees_and_where_it_links():
     assert mail.link_hosts == ("shop.example",)
 
 
+def test_links_are_counted_in_html_and_in_plain_text():
+    assert (
+        parse(b'Content-Type: text/html\n\n<a href="/a">A</a><img src="https://a.example"><A href=b>').links
+        == 2
+    )
+    assert parse(b"\nhttps://a.example/1 and https://a.example/2").links == 2
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        b'<script type="application/ld+json">{"@context": "https://schema.org", "@type": "Order"}</script>',
+        b'<div itemscope itemtype="http://schema.org/Order"></div>',
+    ],
+)
+def test_schema_org_types_are_read(html):
+    assert parse(b"Content-Type: text/html\n\n" + html).schema_types == {"Order"}
+
+
+def test_a_calendar_gives_its_method():
+    assert (
+        parse(b"Content-Type: text/calendar\n\nBEGIN:VCALENDAR\nMETHOD:Cancel\n").calendar_method == "CANCEL"
+    )
+
+
 def test_html_may_declare_its_own_charset():
     assert parse(b'Content-Type: text/html\n\n<meta charset="koi8-r">' + "Да".encode("koi8-r")).text == "Да"
 

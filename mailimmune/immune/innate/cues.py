@@ -10,10 +10,11 @@ class Label(StrEnum):
     CALENDAR = auto()
 
 
-class Opener(StrEnum):
-    """The first word of a sentence."""
+class Word(StrEnum):
+    """Single words, too common to look for in all mail. Advertisements address their reader."""
 
-    CALL = auto()  # an advertiser's imperative
+    CALL = auto()  # an imperative, if it starts a sentence
+    PRONOUN = auto()  # you and we
 
 
 class Role(StrEnum):
@@ -114,3 +115,8 @@ class Cue(StrEnum):
 
 # Something has happened to this one reader.
 EVENTS = (Cue.ACT, Cue.APPROVE, Cue.BOOKED, Cue.CARRIAGE, Cue.FLEETING, Cue.PAID, Cue.SAFETY, Cue.TROUBLE)
+# Or it may have.
+OWN_AFFAIRS = frozenset(EVENTS).union(
+    (Cue.CHANGED, Cue.CLOCK, Cue.DUE, Cue.FAILED, Cue.LOGIN, Cue.ORDER),
+    (Cue.PASSWORD, Cue.RECEIPT, Cue.SERVICE, Cue.STUCK, Cue.UNUSUAL),
+)

@@ -2,9 +2,9 @@
 
 from math import inf
 
-from mailimmune.immune.innate.cues import EVENTS, Cue, Role
+from mailimmune.immune.innate.cues import EVENTS, OWN_AFFAIRS, Cue, Role
 from mailimmune.immune.innate.reading import Reading
-from mailimmune.immune.innate.selling import pitches, sells
+from mailimmune.immune.innate.selling import SALES_TALK, pitches, sells
 from mailimmune.immune.innate.urgency import (
     ALERT,
     APPOINTMENT,
@@ -23,7 +23,8 @@ _BOUGHT = {Cue.PAYMENT, Cue.PURCHASE}
 _DONE = {Cue.BOOKED, Cue.CARRIAGE, Cue.PAID, Cue.PAPERWORK, Cue.RECEIPT, Cue.SETTLED}
 
 # A danger is implied by a cue together with any of its partners, unless one of the last set occurs.
-_IMPLIED: tuple[tuple[Danger, Cue, set[Cue], set[Cue]], ...] = (
+_Rules = tuple[tuple[Danger, Cue, set[Cue], set[Cue]], ...]
+_IMPLIED: _Rules = (
     (ALERT, Cue.SAFETY, {Cue.ACCOUNT, Cue.DEVICE, Cue.LOGIN, Cue.PASSWORD, Cue.PAYMENT, Cue.UNUSUAL}, set()),
     (ALERT, Cue.UNUSUAL, {Cue.ACCOUNT, Cue.LOGIN, Cue.PASSWORD}, set()),
     (ALERT, Cue.UNUSUAL, {Cue.PAYMENT}, {Cue.FAILED, Cue.STUCK}),
@@ -43,14 +44,16 @@ _IMPLIED: tuple[tuple[Danger, Cue, set[Cue], set[Cue]], ...] = (
     (APPOINTMENT, Cue.APPOINTMENT, {Cue.ACT, Cue.CHANGED, Cue.SOON, Cue.TROUBLE}, set()),
     (EXPIRING, Cue.RENEWABLE, {Cue.EXPIRING}, set()),
     (PROBLEM, Cue.ACT, {Cue.CHANGED, Cue.DEADLINE, Cue.FAILED, Cue.TROUBLE}, set()),
-    # What is not written to record something is written because something is to be done.
+)
+# What is not written to record something is written because something is to be done.
+_SUSPECTED: _Rules = (
     (DUE, Cue.PAYMENT, {Cue.DEADLINE, Cue.SOON}, {Cue.CARRIAGE, Cue.DELIVERY, Cue.PAID, Cue.SETTLED}),
-    (REROUTED, Cue.CLOCK, {Cue.CHANGED, Cue.JOURNEY}, _DONE),
+    (REROUTED, Cue.CLOCK, {Cue.CHANGED, Cue.JOURNEY}, {*_DONE, Cue.SERVICE}),
+    (PROBLEM, Cue.STUCK, {Cue.CHANGED, Cue.DEADLINE, Cue.PURCHASE}, _DONE),
     (UNDELIVERED, Cue.DELIVERY, {Cue.DEADLINE}, {Cue.PAID, Cue.PROGRESS, Cue.RECEIPT}),
     (APPOINTMENT, Cue.CLOCK, {Cue.APPOINTMENT, Cue.SOON}, _DONE),
 )
 
-_OWN_AFFAIRS = {*EVENTS, Cue.CLOCK, Cue.DUE, Cue.FAILED, Cue.PASSWORD, Cue.PAY, Cue.STUCK, Cue.YOURS}
 _TRADE = {*_BOUGHT, Cue.BOOKED, Cue.CARRIAGE, Cue.DELIVERY}
 _RECORDS = (
     {Cue.PAID, Cue.PAYMENT},
@@ -59,6 +62,7 @@ _RECORDS = (
     {Cue.CARRIAGE},
     {Cue.BOOKED},
 )
+_NEWS = (Cue.BOOKED, Cue.CARRIAGE, Cue.PAID)
 _TALE = 2  # words of storytelling
 
 
@@ -67,19 +71,18 @@ def is_about_one_event(reading: Reading) -> bool:
         return False
     if not (reading.addresses_the_user and reading.impersonal):
         return False
+    plain = reading.brief and reading.gist.isdisjoint(SALES_TALK) and not _tells(reading)
+    if plain and _first(_IMPLIED, reading.gist):
+        return True  # whatever its form
     if sells(reading):
         return reading.brief and _comes_to_the_point_first(reading)
     if reading.mailshot and not reading.referenced:
-        return not _tells(reading) and not reading.gist.isdisjoint(_OWN_AFFAIRS)
+        return not _tells(reading) and (Cue.YOURS in reading.gist or not reading.gist.isdisjoint(OWN_AFFAIRS))
     return True
 
 
 def danger_implied(reading: Reading) -> Danger | None:
-    gist = reading.gist
-    for danger, cue, partners, unless in _IMPLIED:
-        if cue in gist and not gist.isdisjoint(partners) and gist.isdisjoint(unless):
-            return danger
-    return None
+    return _first(_IMPLIED + _SUSPECTED, reading.gist)
 
 
 def records_a_purchase(reading: Reading) -> bool:
@@ -95,12 +98,21 @@ def records_a_purchase(reading: Reading) -> bool:
     return any(record <= gist for record in _RECORDS)
 
 
+def _first(rules: _Rules, gist: set[Cue]) -> Danger | None:
+    for danger, cue, partners, unless in rules:
+        if cue in gist and not gist.isdisjoint(partners) and gist.isdisjoint(unless):
+            return danger
+    return None
+
+
 def _comes_to_the_point_first(reading: Reading) -> bool:
     """Notices carry advertisements too, but after their news."""
+    if Cue.PITCH not in reading.subject and not reading.subject.keys().isdisjoint(_NEWS):
+        return True
     opening = reading.opening
-    advertisement = opening.first(Cue.OFFER, Cue.APPEAL, Cue.PITCH)
+    advertisement = opening.first(*SALES_TALK)
     if reading.mailshot:
-        return not _tells(reading) and opening.first(Cue.PAID, Cue.CARRIAGE, Cue.BOOKED) < advertisement < inf
+        return not _tells(reading) and opening.first(*_NEWS) < advertisement < inf
     happened = not reading.gist.isdisjoint((*EVENTS, Cue.CLOCK))
     return happened and opening.first(*EVENTS, Cue.JOURNEY, Cue.ORDER) < advertisement
 

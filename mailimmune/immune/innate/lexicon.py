@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
-from mailimmune.immune.innate.cues import Cue, Label, Opener, Role
+from mailimmune.immune.innate.cues import Cue, Label, Role, Word
 from mailimmune.immune.innate.phrases import listed_phrases
 from mailimmune.immune.innate.spelling import fold
 
@@ -89,7 +89,11 @@ def label_of(subject: str) -> Label | None:
 
 def calls_in(text: str) -> int:
     """How many different imperatives start its sentences."""
-    return len(_calls().intersection(fold(" ".join(_FIRST_WORD.findall(f". {text}"))).split()))
+    return len(_words(Word.CALL).intersection(fold(" ".join(_FIRST_WORD.findall(f". {text}"))).split()))
+
+
+def has_pronouns(text: str) -> bool:
+    return not _words(Word.PRONOUN).isdisjoint(fold(text).split())
 
 
 class _Matcher(Generic[Meaning]):
@@ -124,8 +128,8 @@ def _roles() -> _Matcher[Role]:
 
 
 @cache
-def _calls() -> set[str]:
-    return {phrase.strip() for key, phrase in listed_phrases("opener") if key == Opener.CALL}
+def _words(kind: Word) -> set[str]:
+    return {phrase.strip() for key, phrase in listed_phrases("word") if key == kind}
 
 
 @cache

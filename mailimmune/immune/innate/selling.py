@@ -2,12 +2,14 @@
 
 import re
 
-from mailimmune.immune.innate.cues import EVENTS, Cue, Role
-from mailimmune.immune.innate.lexicon import Found, calls_in
-from mailimmune.immune.innate.reading import Reading
+from mailimmune.immune.innate.cues import OWN_AFFAIRS, Cue, Role
+from mailimmune.immune.innate.lexicon import Found, calls_in, has_pronouns
+from mailimmune.immune.innate.reading import BRIEF, Reading
 
 ENOUGH = 3  # one plain offer in the opening, or a few hints
 ENOUGH_IF_PERSONAL = 7  # a tradesman's quote has offers too, and a friend's mail an advertising footer
+
+SALES_TALK = (Cue.OFFER, Cue.APPEAL, Cue.PITCH)
 
 # What a phrase weighs in the subject, the opening and the closing. Any mail from a shop ends in offers.
 _PHRASES: dict[Cue, tuple[float, float, float]] = {
@@ -52,25 +54,13 @@ _AUTHOR = -2  # writers mail from their own address
 _OFFER_TYPES = {"DiscountOffer", "PromotionCard"}  # of schema.org, for Gmail's Promotions tab
 _MARKED_OFFER = 7
 _REFERENCED = -2
+_CALL = 1.25
 _MOST_CALLS = 2
 _STORY = -0.75
 _BULK = 0.75  # short mass mail has little room to inform
-_FLYER = 1.5  # and a mailshot of a few sentences has none
-_NOT_ON_A_FLYER = {
-    *EVENTS,
-    Cue.CHANGED,
-    Cue.CLOCK,
-    Cue.DUE,
-    Cue.FAILED,
-    Cue.SERVICE,
-    Cue.LOGIN,
-    Cue.ORDER,
-    Cue.PASSWORD,
-    Cue.RECEIPT,
-    Cue.STUCK,
-    Cue.UNUSUAL,
-}
-_ON_A_FLYER = {Cue.AMOUNT: 1, Cue.YOURS: 0.75, Cue.DEADLINE: 0.5, Cue.HINT: 0.25}
+_FLYER = 1  # and a mailshot of a few sentences has none
+_ON_A_FLYER = {Cue.AMOUNT: 1, Cue.YOURS: 0.25, Cue.DEADLINE: 0.5}
+_PRONOUNS = 1
 _CHARACTERS_A_POINT = 2500  # the longer it is, the likelier an article
 
 
@@ -100,29 +90,28 @@ def _form(reading: Reading) -> float:
         sum(weight for sign, weight in _SIGNS_IN_SUBJECT.items() if sign.search(reading.title))
         + _PRICE_LIST * (len(_PRICE.findall(reading.lead)) > 1 or bool(_REDUCTION.search(reading.lead)))
         + _MARKED_OFFER * bool(_OFFER_TYPES & reading.mail.schema_types)
-        + (_brief_form(reading) if reading.short else 0)
+        + (_short_form(reading) if reading.short else 0)
         - len(reading.prose) // _CHARACTERS_A_POINT
     )
 
 
-def _brief_form(reading: Reading) -> float:
-    calls = min(calls_in(f"{reading.title}. {reading.lead}"), _MOST_CALLS)
-    flyer = _BULK * reading.mass
-    if _is_flyer(reading):
-        flyer += _FLYER + sum(weight for cue, weight in _ON_A_FLYER.items() if cue in reading.gist)
-    return calls + flyer + _REFERENCED * reading.referenced
+def _short_form(reading: Reading) -> float:
+    # Notices give instructions too.
+    instructs = reading.brief and not reading.mailshot and not reading.gist.isdisjoint(OWN_AFFAIRS)
+    calls = 0 if instructs else min(calls_in(f"{reading.title}. {reading.lead}"), _MOST_CALLS)
+    return _CALL * calls + _BULK * reading.mass + _REFERENCED * reading.referenced + _flyer(reading)
 
 
-def _is_flyer(reading: Reading) -> bool:
+def _flyer(reading: Reading) -> float:
     """Some senders put their footer on notices too, so nothing may have happened to the reader."""
-    if not (reading.brief and reading.mailshot):
-        return False
+    if not (reading.brief and reading.mailshot) or reading.subject.states(Cue.PURCHASE, Cue.YOURS):
+        return 0
     gist = reading.gist
-    if {Cue.PAY, Cue.DEADLINE, Cue.AMOUNT} <= gist:
-        return False
-    return gist.isdisjoint(_NOT_ON_A_FLYER) and not (
-        Cue.PROGRESS in gist and gist & {Cue.PAYMENT, Cue.PURCHASE}
-    )
+    if not gist.isdisjoint(OWN_AFFAIRS) or (Cue.PROGRESS in gist and gist & {Cue.PAYMENT, Cue.PURCHASE}):
+        return 0
+    before_the_footer = reading.lead[: int(min(reading.opening.first(Cue.FOOTER), BRIEF))]
+    addresses = has_pronouns(f"{reading.title} {before_the_footer}")
+    return _FLYER + _PRONOUNS * addresses + sum(_ON_A_FLYER.get(cue, 0) for cue in gist)
 
 
 def _sender(reading: Reading) -> int:
