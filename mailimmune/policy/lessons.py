@@ -7,6 +7,11 @@ from mailimmune.immune.engine import INBOX as INBOX
 from mailimmune.immune.engine import LATER as LATER
 
 
+def escaped(topic: str) -> str:
+    """To the engines, LATER is where mail is set aside. A topic of that name ends in "/", as no folder does."""
+    return f"{topic}/" if topic == LATER else topic
+
+
 class Evidence(StrEnum):
     REVERSAL = "reversal"  # the user undid one of our moves
     DRAG = "drag"  # the user moved it there
@@ -38,6 +43,7 @@ class Assessment:
     suggestion: str = ""  # describes the accepted suggestion that set it aside, if one did
     taught_score: float = 0.0  # `later_score` from the user's moves alone
     habit_score: float = 0.0  # `later_score` from unread mail too, accepted or not
+    unheeded: bool = False  # from a stranger, and much like mail that the user leaves unread
     favoured: bool = False  # of a kind that goes, but like mail of that kind that the user wants
     kind: str = ""
     urgent: str = ""

@@ -15,7 +15,7 @@ UNWANTED_KINDS = (Kind.PROMOTION, Kind.SOCIAL)
 JUDGED = 20  # a stream's newest messages
 DRAGS = 3  # its newest drags
 
-_FADING = 0.85  # the weight of a message, against the next newer one
+_FADING = 0.9  # the weight of a message, against the next newer one
 _CLEAR = 2.0  # evidence beyond this, either way, is no accident
 _FOUND_IN_LATER = 2.0  # the evidence of a message that the user or a server rule had put there
 _LEAST_FILED = 2
@@ -73,6 +73,7 @@ class Standing:
     settled: str | None = None  # the folder that a drag gave the stream; INBOX keeps it out of Later
     settled_at: float = 0
     never_filed: bool = False  # it was taken out of a topic
+    many_topics: bool = False  # the user keeps its mail in several
     usual_topic: str | None = None  # where the user keeps all of its mail of this kind
     evidence: float = 0  # log likelihood ratio that it is unwanted, from what became of its mail
     read: int = 0
@@ -99,7 +100,8 @@ class Habits:
             return [sum(fates.get((kind, fate), 0) for kind in kinds) for fate in _READING]
 
         unwanted = _shares(counts(*UNWANTED_KINDS), _USUAL_UNWANTED)
-        wanted = _shares(counts(Kind.PERSON, Kind.RECEIPT, Kind.CALENDAR), _USUAL_WANTED)
+        # Some never open a receipt, and the first share is that of mail that is read.
+        wanted = max(_shares(counts(Kind.PERSON, *more), _USUAL_WANTED) for more in ((), (Kind.RECEIPT,)))
         read = max(wanted[0] * _DILIGENCE, unwanted[0])
         # Wanted mass mail that goes unread is treated as other mass mail is.
         unread = log((1 - unwanted[0]) / (1 - read))

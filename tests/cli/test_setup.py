@@ -8,9 +8,12 @@ from imapclient import SEEN
 
 from mailimmune.cli import main
 from mailimmune.config.paths import config_dir, config_path, database_path, state_dir
+from mailimmune.demo.letters import OWNER, senders
 from mailimmune.durations import DAY, HOUR
 from mailimmune.imap.memory import MemoryMailbox
 from tests.auth.token_server import token_server
+from tests.support.proxy import refuse
+from tests.support.scene import letter
 from tests.support.servers import BARE
 
 
@@ -86,12 +89,30 @@ def test_a_person_is_asked_and_may_mistype(newcomer, terminal):
     assert written()["daemon"] == {"preview": True}
 
 
-def test_mail_that_is_never_read_is_suggested_and_then_set_aside(newcomer):
-    for turn in range(150):
-        age = 20 * DAY + (150 - turn) * 6 * HOUR
-        newcomer.arrives("work" if turn % 2 else "personal", flags=[SEEN], age=age)
-        newcomer.arrives("promotions", age=age + HOUR)
+def test_mail_from_a_person_that_is_never_read_is_suggested_and_then_set_aside(newcomer):
+    bore = senders("personal")[0]
+    for turn in range(60):
+        age = 20 * DAY + (60 - turn) * 6 * HOUR
+        newcomer.arrives("work", flags=[SEEN], age=age)
+        newcomer.arrives("personal", bore, age=age + HOUR)
     assert "You rarely open this mail" in init(newcomer, "--accept-suggestions")
+    newcomer.sync()
+    note = newcomer.arrives("personal", bore)
+    newcomer.sync()
+    assert newcomer.user.where(note) == ["Later"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "kinds"), [("", None), ("y", {"receipt": "Receipts", "newsletter": "Later/News"})]
+)
+def test_it_shows_what_last_month_would_have_become_and_offers_two_folders(newcomer, terminal, answer, kinds):
+    for kind in ("promotions", "promotions", "personal", "receipts") * 5:
+        newcomer.arrives(kind, senders(kind)[0], age=5 * DAY)
+    newcomer.arrives("promotions", age=50 * DAY)
+    output = init(newcomer, input=f"secret\n\n{answer}\n{answer}\n")
+    assert "10 of 20 would have gone to Later" in output
+    assert senders("promotions")[0] in output
+    assert written().get("kinds") == kinds
     newcomer.sync()
     newcomer.set_aside()
 
@@ -203,3 +224,43 @@ def test_doctor_goes_on_after_a_rejected_password_or_a_bad_config(untrained):
     output = untrained.cli("doctor", expect=1)
     assert "Did you mean host?" in output
     assert "service" in output
+
+
+def test_doctors_report_holds_no_personal_data(untrained, tmp_path):
+    untrained.user.create("Divorce")
+    untrained.configure(folders={"topics": ["Divorce"]})
+    untrained.sync()
+    reports = [untrained.cli("doctor", "--report")]
+    assert untrained.cli("doctor").endswith(reports[0])
+    assert all(fact in reports[0] for fact in ("mailimmune 0.", "Python 3.", "UIDPLUS", "1 topic", "1 sent"))
+    untrained.configure(folders={"topics": ["Divorcee"]})
+    reports.append(untrained.cli("doctor", "--report", expect=1))
+    words = b"NO [AUTHENTICATIONFAILED] No %s here" % untrained.login.encode()
+    untrained.behind_proxy().on_command = refuse(b" LOGIN ", words)
+    untrained.sync(expect=77)
+    reports.append(untrained.cli("doctor", "--report", expect=1))
+    assert "connection: failed; SignInError [AUTHENTICATIONFAILED]" in reports[-1]
+    for private in (untrained.login, "Divorce", "127.0.0.1", "secret", "home", str(tmp_path)):
+        assert private not in "".join(reports)
+
+
+def test_init_proposes_no_calendar_label_view_or_sent_folder_as_a_topic(untrained, terminal):
+    untrained.fill(
+        {"INBOX": ("personal",), "Folders/Bills": ("receipts",), "Labels/Trips": ("travel",)}, each=10
+    )
+    untrained.user.create("Dagatal", "Everything", "Replies")
+    untrained.user.copy("INBOX", "Everything", *untrained.user.holds("INBOX"))
+    for number in range(10):
+        stub = f"Retrieval using the IMAP4 protocol failed for the following message: {number}"
+        untrained.user.deliver(letter(stub), "Dagatal")
+        untrained.user.deliver(letter("Hi", sender=OWNER, To="pat@example.com"), "Replies")
+    init(
+        untrained,
+        "--force",
+        "--no-backtest",
+        "--no-preview",
+        "--later",
+        "Folders/Later",
+        input="secret\n\n\n\n",
+    )
+    assert written()["folders"]["topics"] == ["Folders/Bills"]
