@@ -127,11 +127,13 @@ def test_many_links_mark_a_mailshot_as_a_footer_does():
     assert recognise(replace(mail, links=60)).kind is Kind.PROMOTION
 
 
-@pytest.mark.parametrize("footer", ["", "You are receiving this newsletter as a customer. Unsubscribe."])
+@pytest.mark.parametrize(
+    "footer", ["", "You are receiving this newsletter. Unsubscribe.", "Save 20% on bags. Unsubscribe."]
+)
 @pytest.mark.parametrize(
     ("subject", "text", "reason"),
     [
-        ("Your January instalment", "The £20.00 for your sofa has not yet been paid.", "a payment due"),
+        ("Your January instalment", "We are sorry, but it did not reach us.", "a failed payment"),
         ("ML 204 to Rome", "We are sorry: it leaves two hours later.", "a changed journey"),
         ("Continue to Marlow", "Press the button to log in.", "a sign-in request"),
     ],

@@ -40,7 +40,7 @@ _IMPLIED: _Rules = (
     (DUE, Cue.PAY, {Cue.AMOUNT, Cue.DEADLINE}, {Cue.SETTLED}),
     (UNDELIVERED, Cue.DELIVERY, {Cue.ACT, Cue.FAILED, Cue.TROUBLE}, set()),
     (UNDELIVERED, Cue.CARRIAGE, {Cue.ACT, Cue.STUCK, Cue.TROUBLE}, set()),
-    (CHECK_IN, Cue.JOURNEY, {Cue.ACT, Cue.SOON}, set()),
+    (CHECK_IN, Cue.JOURNEY, {Cue.ACT}, set()),
     (APPOINTMENT, Cue.APPOINTMENT, {Cue.ACT, Cue.CHANGED, Cue.SOON, Cue.TROUBLE}, set()),
     (EXPIRING, Cue.RENEWABLE, {Cue.EXPIRING}, set()),
     (PROBLEM, Cue.ACT, {Cue.CHANGED, Cue.DEADLINE, Cue.FAILED, Cue.TROUBLE}, set()),
@@ -51,6 +51,7 @@ _SUSPECTED: _Rules = (
     (REROUTED, Cue.CLOCK, {Cue.CHANGED, Cue.JOURNEY}, {*_DONE, Cue.SERVICE}),
     (PROBLEM, Cue.STUCK, {Cue.CHANGED, Cue.DEADLINE, Cue.PURCHASE}, _DONE),
     (UNDELIVERED, Cue.DELIVERY, {Cue.DEADLINE}, {Cue.PAID, Cue.PROGRESS, Cue.RECEIPT}),
+    (CHECK_IN, Cue.JOURNEY, {Cue.SOON}, set()),
     (APPOINTMENT, Cue.CLOCK, {Cue.APPOINTMENT, Cue.SOON}, _DONE),
 )
 
@@ -69,10 +70,9 @@ _TALE = 2  # words of storytelling
 def is_about_one_event(reading: Reading) -> bool:
     if reading.origin.tracker or pitches(reading.subject):
         return False
-    if not (reading.addresses_the_user and reading.impersonal):
+    if not (reading.impersonal and (reading.addresses_the_user or _is_bare_receipt(reading))):
         return False
-    plain = reading.brief and reading.gist.isdisjoint(SALES_TALK) and not _tells(reading)
-    if plain and _first(_IMPLIED, reading.gist):
+    if reading.brief and _warns_before_it_sells(reading):
         return True  # whatever its form
     if sells(reading):
         return reading.brief and _comes_to_the_point_first(reading)
@@ -103,6 +103,24 @@ def _first(rules: _Rules, gist: set[Cue]) -> Danger | None:
         if cue in gist and not gist.isdisjoint(partners) and gist.isdisjoint(unless):
             return danger
     return None
+
+
+def _is_bare_receipt(reading: Reading) -> bool:
+    """Publishers take money too."""
+    if not reading.brief or reading.mailshot or _tells(reading):
+        return False
+    return Cue.AMOUNT in reading.gist and (Cue.PAID in reading.gist or reading.referenced)
+
+
+def _warns_before_it_sells(reading: Reading) -> bool:
+    subject, opening = reading.subject, reading.opening
+    if Cue.PITCH in subject or _tells(reading):
+        return False
+    advertisement = opening.first(*SALES_TALK)
+    advertised = {cue for cue in opening if cue not in subject and opening.first(cue) >= advertisement}
+    if advertisement < inf and Cue.PAYMENT not in subject and Cue.PAYMENT not in opening:  # only a price
+        advertised.add(Cue.PAYMENT)
+    return bool(_first(_IMPLIED, reading.gist - advertised))
 
 
 def _comes_to_the_point_first(reading: Reading) -> bool:

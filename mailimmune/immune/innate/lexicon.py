@@ -17,7 +17,7 @@ NEAR = 45  # characters between two cues that speak of one thing
 _DENIED = 10  # and between "not" and its verb
 
 _FIRST_WORD = re.compile(r"[.!?:] [¡¿]?(\w+)")
-_HIDING = frozenset({Cue.IDIOM, Cue.OFFER})
+_HIDING = frozenset({Cue.IDIOM, Cue.OFFER, Cue.WEB_VERSION})
 
 Match = tuple[str, int, int]  # the phrase, its start and its end
 Meaning = TypeVar("Meaning", Cue, Role)
