@@ -10,6 +10,13 @@ class Label(StrEnum):
     CALENDAR = auto()
 
 
+class Word(StrEnum):
+    """Single words, too common to look for in all mail. Advertisements address their reader."""
+
+    CALL = auto()  # an imperative, if it starts a sentence
+    PRONOUN = auto()  # you and we
+
+
 class Role(StrEnum):
     """Words in a sender's name or address."""
 
@@ -30,6 +37,7 @@ class Cue(StrEnum):
 
     IDIOM = auto()  # hides the cues that start inside it: "due to"
     SUPPOSING = auto()  # what follows has not happened: "if your"
+    NOT = auto()
     YOURS = auto()
 
     CODE = auto()  # names a one-time code
@@ -63,6 +71,24 @@ class Cue(StrEnum):
     EXPIRING = auto()
     BOUNCE = auto()
 
+    # Everyday words, which count only in a brief notice, but there at any distance from their partner.
+    TROUBLE = auto()
+    ACT = auto()  # asks the user to put something right
+    DEADLINE = auto()
+    AMOUNT = auto()
+    CLOCK = auto()  # a time of day
+    PAY = auto()
+    PAID = auto()
+    CARRIAGE = auto()  # goods are being packed, carried or handed over
+    BOOKED = auto()
+    ACCOUNT = auto()
+    SAFETY = auto()
+    ADDRESS = auto()
+    DEVICE = auto()
+    APPROVE = auto()
+    LINK = auto()
+    FLEETING = auto()  # works once, or for minutes
+
     RECEIPT = auto()  # enough by itself
     ORDER = auto()  # the user's own: enough in a subject that sells nothing
     PURCHASE = auto()
@@ -74,10 +100,23 @@ class Cue(StrEnum):
     PITCH = auto()  # sales talk
     HINT = auto()  # common in selling, and not rare elsewhere
     EDITORIAL = auto()
+    STORY = auto()  # tells or reports, where an advertisement addresses
+    SPONSOR = auto()  # the offer is somebody else's
     HEADLINE = auto()  # how articles are titled
     SERVICE = auto()
     SOCIAL = auto()
     MESSAGE = auto()  # someone wrote to the user through a service
+    PERSONAL = auto()  # one person speaks
     COLD = auto()  # a salesperson's own letter
+    WEB_VERSION = auto()
     FOOTER = auto()  # of mass mail
     AUTOMATED = auto()
+
+
+# Something has happened to this one reader.
+EVENTS = (Cue.ACT, Cue.APPROVE, Cue.BOOKED, Cue.CARRIAGE, Cue.FLEETING, Cue.PAID, Cue.SAFETY, Cue.TROUBLE)
+# Or it may have.
+OWN_AFFAIRS = frozenset(EVENTS).union(
+    (Cue.CHANGED, Cue.CLOCK, Cue.DUE, Cue.FAILED, Cue.LOGIN, Cue.ORDER),
+    (Cue.PASSWORD, Cue.RECEIPT, Cue.SERVICE, Cue.STUCK, Cue.UNUSUAL),
+)

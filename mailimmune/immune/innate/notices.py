@@ -1,6 +1,7 @@
 """Mail about the user's own accounts, money, journeys and parcels, as against articles and offers."""
 
 from mailimmune.immune.innate.cues import Cue, Role
+from mailimmune.immune.innate.gist import danger_implied, is_about_one_event, records_a_purchase
 from mailimmune.immune.innate.kinds import Kind, Verdict
 from mailimmune.immune.innate.reading import Reading
 from mailimmune.immune.innate.selling import pitches, sells
@@ -15,17 +16,24 @@ from mailimmune.immune.innate.urgency import (
     holds_code,
 )
 
+# Of schema.org, as Gmail documents them.
+_RECEIPT_TYPES = {"Order", "Invoice", "ParcelDelivery"} | {
+    f"{what}Reservation"
+    for what in ("Bus", "Event", "Flight", "FoodEstablishment", "Lodging", "RentalCar", "Train")
+}
 _TERSE = 3  # words in a subject such as "Refund issued"
 
 
 def notice_by_subject(reading: Reading) -> Verdict | None:
     subject = reading.subject
     danger = danger_in(subject)
+    if not _RECEIPT_TYPES.isdisjoint(reading.mail.schema_types):
+        return _warning(danger) if danger else _receipt(reading)
     if not (danger or is_receipt(reading)) or not _concerns_the_user(reading):
         return None
     if danger and not _is_lure(danger, reading):
         return _warning(danger)
-    return _receipt(reading) if is_receipt(reading) else None
+    return _receipt(reading) if is_receipt(reading) and not _poses_as_a_receipt(reading) else None
 
 
 def notice_by_text(reading: Reading) -> Verdict | None:
@@ -33,7 +41,7 @@ def notice_by_text(reading: Reading) -> Verdict | None:
         return _warning(CODE)
     if not reading.impersonal or pitches(reading.subject):
         return None
-    if reading.mass and not _is_brief_word_to_the_user(reading):
+    if reading.mass and not reading.addresses_the_user:
         return None
     opening = reading.opening
     advertises = pitches(opening) and sells(reading)
@@ -42,6 +50,14 @@ def notice_by_text(reading: Reading) -> Verdict | None:
     # A shop's menu of offers is on its receipts too.
     of_a_purchase = reading.subject.states(Cue.PURCHASE, Cue.YOURS) or opening.variety(Cue.RECEIPT) > 1
     return _receipt(reading) if Cue.RECEIPT in opening and (of_a_purchase or not advertises) else None
+
+
+def notice_by_gist(reading: Reading) -> Verdict | None:
+    if not is_about_one_event(reading):
+        return None
+    if danger := danger_implied(reading):
+        return _warning(danger)
+    return _receipt(reading) if records_a_purchase(reading) else None
 
 
 def notice_by_hints(reading: Reading) -> Verdict | None:
@@ -65,7 +81,7 @@ def is_receipt(reading: Reading) -> bool:
         return True
     if Cue.PURCHASE not in subject or Cue.SERVICE in subject or pitches(subject):
         return False
-    if reading.numbered:
+    if reading.numbered or subject.states(Cue.PAPERWORK, Cue.YOURS):
         return True
     if Cue.PITCH in subject:
         return False
@@ -86,14 +102,18 @@ def _concerns_the_user(reading: Reading) -> bool:
         Cue.YOURS in subject
         or reading.numbered
         or not reading.origin.roles.isdisjoint({Role.NOTIFIER, Role.GUARD, Role.TILL})
-        or _is_brief_word_to_the_user(reading)
+        or reading.addresses_the_user
     )
 
 
-def _is_brief_word_to_the_user(reading: Reading) -> bool:
-    if not reading.short or reading.editorial or Cue.HEADLINE in reading.subject:
+def _poses_as_a_receipt(reading: Reading) -> bool:
+    """As "Your order is waiting" does, of a basket that was never paid for."""
+    if Cue.RECEIPT in reading.subject or reading.referenced or not reading.mailshot:
         return False
-    return Cue.EDITORIAL not in reading.opening or Cue.YOURS in reading.subject
+    proofs = {Cue.RECEIPT, Cue.PAID, Cue.CARRIAGE, Cue.BOOKED, Cue.TROUBLE}
+    if reading.subject.states(Cue.PURCHASE, Cue.PROGRESS) or Cue.PAPERWORK in reading.subject:
+        return False
+    return proofs.isdisjoint(reading.gist) and pitches(reading.opening) and sells(reading)
 
 
 def _is_lure(danger: Danger, reading: Reading) -> bool:
@@ -108,4 +128,6 @@ def _warning(danger: Danger) -> Verdict:
 
 def _receipt(reading: Reading) -> Verdict:
     danger = danger_in(reading.opening, DEADLINES)
+    if not danger and reading.short and (implied := danger_implied(reading)):
+        danger = implied if implied.kind is Kind.RECEIPT else None
     return Verdict(Kind.RECEIPT, danger.reason if danger else "")
