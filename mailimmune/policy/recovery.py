@@ -37,6 +37,7 @@ class Trace(Generic[C]):
     by_copy: bool
     removal_begun: bool
     discarding: Collection[str] = ()  # Trash and Junk
+    marked_since: Sequence[C] = ()  # marked deleted
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,11 @@ def judge(trace: Trace[C]) -> Finding[C]:
     original, since = trace.original, trace.found_since
     copy = next((found for found in since if found.folder == trace.destination), None)
     live_original = original if original and Flags.DELETED not in original.flags else None
+
+    # We were cut off between marking a surplus copy and expunging it.
+    if trace.removal_begun and trace.marked_since and (twin := live_original or next(iter(since), None)):
+        is_rescue = twin.folder == INBOX and twin is not original
+        return Finding(Fate.MOVED if is_rescue else Fate.OVERTAKEN, (trace.marked_since[0], twin))
 
     if not copy and not (trace.passed_through and (since or not original)):
         if since or trace.passed_through or (original and not live_original):
@@ -69,7 +75,7 @@ def judge(trace: Trace[C]) -> Finding[C]:
     if trace.by_copy and copy and theirs and copy.flags == trace.flags_before:
         return Finding(Fate.OVERTAKEN, (copy, theirs))
     kept = [found for found in since if found.folder not in trace.discarding]
-    if trace.by_copy and not original and not trace.removal_begun and len(kept) > 1:
+    if trace.by_copy and not original and len(kept) > 1:
         # The user has handled both. A second copy is still our doing.
         surplus, *_, twin = sorted(kept, key=lambda found: (found.folder == INBOX, found.flags))
         return Finding(Fate.OVERTAKEN, (surplus, twin))

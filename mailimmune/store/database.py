@@ -10,7 +10,6 @@ from sqlalchemy import Connection, StaticPool, create_engine, event, update
 from sqlalchemy.engine import ExceptionContext
 
 from mailimmune.config.paths import make_private_dir
-from mailimmune.durations import DAY
 from mailimmune.errors import MailimmuneError, StateError
 from mailimmune.store import records, tables
 from mailimmune.store.activity import Journal, Tallies, Verdicts
@@ -68,11 +67,13 @@ class Store:
         if finding != "ok":
             raise _damaged(self.path, "its pages do not add up")
 
-    def rewind(self, now: float) -> None:
-        """What a clock that was ahead has dated would otherwise stay the newest, and never expire."""
+    def redate(self, start: float, end: float, now: float) -> None:
+        """What a wrong clock has dated would otherwise expire at once, or never."""
         dates = [tables.messages.c[name] for name in ("named_at", "moved_at", "corrected_at")]
         for column in (*dates, tables.verdicts.c.time):
-            self._connection.execute(update(column.table).where(column > now + DAY).values({column: now}))
+            self._connection.execute(
+                update(column.table).where(column.between(start, end)).values({column: now})
+            )
 
     def scrub(self) -> None:
         """Leave no trace of what was deleted, in the file's spare room or in its write-ahead log."""

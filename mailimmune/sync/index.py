@@ -207,7 +207,11 @@ class Indexer:
         home = choose_home(INBOX, [sighting.folder for sighting in sightings], layout, self._labels)
         message = sightings[0].as_message(home, now)
         message.mark_placed(now, in_inbox=home == INBOX)
-        if home == INBOX and message.arrived >= since:
+        # Some clients leave the original of a move behind, marked deleted.
+        left = [each.folder for each in sightings if Flags.DELETED in each.flags and each.folder != INBOX]
+        if home == INBOX and left:
+            message.mark_came_from(left[0])
+        elif home == INBOX and message.arrived >= since:
             message.mark_delivered()
         return message
 

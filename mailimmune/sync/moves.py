@@ -109,11 +109,13 @@ class Mover:
 
         def trace(move: Move) -> Trace[Placement]:
             places = placements.get(move.message, [])[::-1]
+            since = [place for place in places if place.id > move.mark and place.folder not in views]
             return Trace(
                 move.destination,
                 move.flags,
                 original=next((p for p in places if (p.folder, p.uid) == (move.source, move.uid)), None),
-                found_since=[p for p in places if p.id > move.mark and p.live and p.folder not in views],
+                found_since=[place for place in since if place.live],
+                marked_since=[place for place in since if not place.live],
                 passed_through=passed_through[move.destination, move.first_uid],
                 by_copy=not self._mailbox.abilities.move,
                 removal_begun=move.removing,

@@ -16,9 +16,12 @@ def prune(learner: Learner, retention: float, now: float) -> None:
     with learner.learning():
         learner.model.age()
         store.requests.expire(now - DAY)
+        last = store.facts[Fact.PRUNED_AT] or {}
         if not _is_plausible(store, now):
             return
-        store.rewind(now)
+        store.redate(now + DAY, float("inf"), now)
+        if "doubted at" in last:  # if the clock was behind, nothing else was left that is so old
+            store.redate(last["doubted at"] - WEEK, min(last["time"], now) - retention, now)
         store.verdicts.expire(now - retention, _MOST_VERDICTS)
         expired = store.messages.forget_names(now - retention)
         # While a folder is being read again, its mail only seems to have vanished.

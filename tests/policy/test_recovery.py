@@ -14,6 +14,7 @@ class Copy:
 
 ORIGINAL, READ, DELETED = Copy("INBOX"), Copy("INBOX", Flags.SEEN), Copy("INBOX", Flags.DELETED)
 COPY, READ_COPY, ELSEWHERE = Copy("Later"), Copy("Later", Flags.SEEN), Copy("Archive")
+MARKED_COPY = Copy("Later", Flags.DELETED)
 BY_COPY = Trace("Later", Flags.NONE, None, (), passed_through=False, by_copy=True, removal_begun=False)
 
 CASES = {
@@ -37,6 +38,13 @@ CASES = {
     ),
     "the user purged the copy": (ORIGINAL, [], {"passed_through": True}, Fate.OVERTAKEN, None),
     "moved, then purged": (None, [], {"passed_through": True}, Fate.MOVED, None),
+    "our copy was marked, not expunged": (
+        None,
+        [ELSEWHERE],
+        {"removal_begun": True, "passed_through": True, "marked_since": [MARKED_COPY]},
+        Fate.OVERTAKEN,
+        (MARKED_COPY, ELSEWHERE),
+    ),
     "MOVE leaves no surplus": (None, [COPY, ELSEWHERE], {"by_copy": False}, Fate.MOVED, None),
 }
 

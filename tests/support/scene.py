@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -48,6 +49,10 @@ def with_sender(raw, sender):
 
 def renumber(folder):
     return lambda s: s.server.doveadm("mailbox", "update", "-u", s.login, "--uid-validity", "77", folder)
+
+
+def copy_state(source, destination):
+    shutil.copytree(source, destination, ignore=shutil.ignore_patterns("wake"))  # a named pipe
 
 
 class Scene:

@@ -1,5 +1,6 @@
 """What the user did while the daemon was not looking counts, and what a sorter did never does."""
 
+import json
 import shutil
 
 import pytest
@@ -9,7 +10,7 @@ from mailimmune.config.paths import state_dir
 from mailimmune.durations import DAY, HOUR, MINUTE
 from mailimmune.policy.lessons import Evidence
 from tests.support import servers
-from tests.support.scene import letter, renumber
+from tests.support.scene import copy_state, renumber
 
 
 def offers(scene, count, **options):
@@ -43,13 +44,13 @@ def test_mail_that_was_answered_before_it_was_seen_stays(scene):
 
 
 def test_an_older_copy_of_the_state_undoes_no_rescue_and_learns_no_move_of_its_own(scene, tmp_path):
-    shutil.copytree(state_dir("home"), tmp_path / "yesterday")
+    copy_state(state_dir("home"), tmp_path / "yesterday")
     rescued, *moved = offers(scene, 4)
     scene.sync()
     scene.user.move("Later", "INBOX", rescued)
     scene.sync()
     shutil.rmtree(state_dir("home"))
-    shutil.copytree(tmp_path / "yesterday", state_dir("home"))
+    copy_state(tmp_path / "yesterday", state_dir("home"))
     new = scene.arrives("promotions")
     scene.sync()
     assert [scene.user.where(raw) for raw in (rescued, *moved, new)] == [["INBOX"], *[["Later"]] * 4]
@@ -118,8 +119,9 @@ def test_mail_is_sorted_and_the_log_kept_whatever_the_clock_says(scene, time_mac
     third = delivered()
     scene.sync()
     assert [scene.user.where(raw) for raw in (first, second, third)] == [["Later"]] * 3
-    assert all(scene.why(raw)["subject"] in scene.cli("log", "--json") for raw in (first, second, third))
+    assert len(json.loads(scene.cli("log", "--moved", "--json"))) == 3
     before = {raw for raw in scene.user.holds("INBOX") if b"digest" in raw}
+    scene.set_aside()
     time_passes(DAY + HOUR)
     scene.sync()
     assert {raw for raw in scene.user.holds("INBOX") if b"digest" in raw} - before

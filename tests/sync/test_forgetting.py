@@ -13,7 +13,9 @@ TRACES = ["quillfeather", "vantongeren", "marzipan", "xylophon"]
 
 def traces(words):
     files = [path for path in state_dir("home").rglob("*") if path.is_file()]
-    return {(path.name, word) for path in files for word in words if word.encode() in path.read_bytes().lower()}
+    return {
+        (path.name, word) for path in files for word in words if word.encode() in path.read_bytes().lower()
+    }
 
 
 def dragged(scene, subject="Marzipan for everyone"):

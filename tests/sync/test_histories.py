@@ -1,14 +1,12 @@
 """Generated histories of deliveries, user moves, refusals, cut connections, wrong clocks and restarts."""
 
-from mailimmune.durations import DAY
-from mailimmune.policy.feedback import BY_HAND
 import time
 from collections import Counter, defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -19,9 +17,12 @@ from hypothesis.stateful import (
 )
 
 from mailimmune.config.load import parse_config
+from mailimmune.durations import DAY
 from mailimmune.errors import UnreachableError
 from mailimmune.imap.mailbox import Abilities, TryLaterError
 from mailimmune.imap.memory import MemoryMailbox, StoredMessage
+from mailimmune.mail.parse import parse_headers
+from mailimmune.policy.feedback import BY_HAND
 from mailimmune.policy.flags import Flags
 from mailimmune.store.database import scratch_store
 from mailimmune.sync.learner import Learner
@@ -161,8 +162,9 @@ class History(RuleBasedStateMachine):
         return time.time() + self.clock_error
 
     def check_lessons(self):
-        for number, raw in enumerate(self.expected):
-            moves, lesson = self.moves.get(raw, []), self.store.messages.find(f"{number}@example.net").lesson
+        for raw in self.expected:
+            [message] = self.store.messages.by_fingerprint([parse_headers(raw).envelope.fingerprint]).values()
+            moves, lesson = self.moves.get(raw, []), message.lesson
             firm = (lesson.wanted, lesson.topic) if lesson and lesson.evidence in BY_HAND else None
             if not moves:
                 assert firm is None, "learned from no move of the user's"
@@ -175,7 +177,9 @@ class History(RuleBasedStateMachine):
             self.rounds = None
             self.sync(None)
             found = Counter((message.read(), name) for name, _, message in self.visible())
-            self.expected |= {raw: "INBOX" for raw in self.may_stay - self.moves.keys() if (raw, "INBOX") in found}
+            self.expected |= {
+                raw: "INBOX" for raw in self.may_stay - self.moves.keys() if (raw, "INBOX") in found
+            }
             assert found == Counter(self.expected.items()), "doubled, or moved against the user"
             corrections, model = self.store.tallies.total().corrections, self.store.learned.load()
             assert corrections <= sum(map(len, self.moves.values()))
@@ -193,5 +197,5 @@ def test_nothing_is_lost_doubled_learned_twice_or_moved_against_the_user(abiliti
     machine = type("History", (History,), {"abilities": abilities})
     run_state_machine_as_test(
         machine,
-        settings=settings(max_examples=40, stateful_step_count=30),
+        settings=settings(max_examples=40, stateful_step_count=30, phases=[Phase.generate]),
     )

@@ -1,16 +1,14 @@
 """Only one installation sorts a mailbox."""
 
-import shutil
 from collections import Counter
 from contextlib import contextmanager
 
 import pytest
 
 from mailimmune.config.paths import state_dir
+from mailimmune.demo.letters import senders
 from tests.support import servers
-from tests.support.scene import eventually
-
-STANDING_BY = 1
+from tests.support.scene import copy_state, eventually
 
 
 @pytest.fixture
@@ -28,7 +26,7 @@ def test_the_newest_wins_and_the_other_stands_by_until_it_is_resumed(scene, else
     with elsewhere():
         scene.sync()
     offer = scene.arrives("promotions")
-    assert "standing by" in scene.sync(expect=STANDING_BY)
+    assert "standing by" in scene.sync()
     assert scene.user.where(offer) == ["INBOX"]
     assert "standing by" in scene.cli("status", expect=None)
     assert not scene.status()["healthy"]
@@ -41,7 +39,7 @@ def test_the_newest_wins_and_the_other_stands_by_until_it_is_resumed(scene, else
     scene.set_aside()
     assert scene.counts() == (1, 0), "the other's move is no lesson"
     with elsewhere():
-        assert "standing by" in scene.sync(expect=STANDING_BY)
+        assert "standing by" in scene.sync()
 
 
 @pytest.mark.parametrize("server", [{}, servers.NO_MOVE], ids=["MOVE", "COPY"])
@@ -57,11 +55,12 @@ def test_two_daemons_double_nothing_and_learn_nothing_from_each_other(scene_on, 
 
 
 def test_a_move_to_another_machine_is_one_step(scene, elsewhere):
-    offer, old = scene.set_aside(), state_dir("home")
+    offer, old = scene.arrives("promotions", senders("promotions")[0]), state_dir("home")
+    scene.sync()
     with elsewhere():
-        shutil.copytree(old, state_dir("home"))
+        copy_state(old, state_dir("home"))
         scene.user.move("Later", "INBOX", offer)
-        new = scene.arrives("promotions", sender="deals@elsewhere.example")
+        new = scene.arrives("promotions", senders("promotions")[1])
         scene.sync()
         assert (scene.user.where(new), scene.counts()) == (["Later"], (2, 1))
 

@@ -36,7 +36,9 @@ def test_a_forgery_earns_no_protection(scene):
 
 def test_an_out_of_office_reply_makes_no_correspondent(scene):
     wrote(scene, "deals@shop.example", Auto_Submitted="auto-replied")
-    assert sorted_into(scene, with_sender(scene.letters.write("promotions"), "deals@shop.example")) == ["Later"]
+    assert sorted_into(scene, with_sender(scene.letters.write("promotions"), "deals@shop.example")) == [
+        "Later"
+    ]
 
 
 @pytest.mark.parametrize(

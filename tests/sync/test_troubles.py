@@ -65,7 +65,7 @@ def test_the_undo_that_a_sweep_names_reverses_only_the_sweep(untrained):
     old = scene.arrives("promotions", age=DAY)
     scene.sync()
     earlier = scene.set_aside()
-    undo = re.search(r"`mailimmune undo (?:home )?(.*?)`", scene.cli("sweep", "--yes"))[1]
+    undo = re.search(r"mailimmune undo home (.*)", scene.cli("sweep", "--yes"))[1]
     later = scene.set_aside()
     assert scene.user.where(old) == ["Later"]
     scene.cli("undo", *undo.split())
@@ -83,7 +83,9 @@ def test_accents_work_under_an_ascii_locale(untrained, tmp_path):
     ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
 
     def run(*arguments):
-        return subprocess.run([*untrained.program, *arguments], env=ascii_only, capture_output=True, check=True)
+        return subprocess.run(
+            [*untrained.program, *arguments], env=ascii_only, capture_output=True, check=True
+        )
 
     run("run", "home", "--once")
     raw = untrained.user.deliver(letter("Café", sender="a@example.net"))
