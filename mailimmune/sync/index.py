@@ -58,6 +58,7 @@ class Indexer:
     def __init__(self, mailbox: Mailbox, store: Store, notice_domain: str) -> None:
         self._mailbox, self._store, self._labels = mailbox, store, mailbox.abilities.labels
         self._own_suffix = f"@{notice_domain}"
+        self.put_off: Collection[str] = ()  # the folders that the scan before could not read
         self._departed: dict[int, float] = {}  # by message, when it last left a folder
 
     def identify(self, folder: str, listing: Iterable[Listed]) -> list[Sighting]:
@@ -231,9 +232,11 @@ class Indexer:
             if any(place.live for place in placements.get(message.id, ())):
                 return not is_moved and layout.role(message.home) is Role.TRASH
             is_unindexed = message.home in folders and folders[message.home].indexed_from > 1
-            return not (
-                is_unindexed or (is_moved and abs(now - self._departed.get(message.id, 0)) < _IN_TRANSIT)
+            is_prompt = abs(now - self._departed.get(message.id, 0)) < _IN_TRANSIT
+            is_delayed = sighting.folder in self.put_off or sighting.uid in unlisted_in(
+                self._store, sighting.folder, news=True
             )
+            return not (is_unindexed or (is_moved and (is_prompt or is_delayed)))
 
         return {
             s.fingerprint for s in arrivals if s.fingerprint in known and is_again(known[s.fingerprint], s)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from mailimmune.config.schema import Config
@@ -68,13 +69,24 @@ class Scanner:
         store, layout = self._store, self.list_folders()
         unexplained = unexplained_folders(layout, self._config)
         self._scan(self._adopt(layout, unexplained), thorough)
-        if self._survey(unexplained):
+        if self._recreate() | self._survey(unexplained):
             self._scan(self._adopt(layout, unexplained), thorough=False)
         if thorough:
             with store.transaction():
                 seen = {*layout.roles, *(store.facts[Fact.FOLDERS_SEEN] or ())}
                 store.facts[Fact.FOLDERS_SEEN] = sorted(seen)
                 store.facts[Fact.ROLES] = dict(self.layout.roles)
+
+    def _recreate(self) -> bool:
+        """A deleted folder that had subfolders may still be listed."""
+        layout, made = self.layout, False
+        for name in (
+            (layout.unreadable - layout.busy).intersection(layout.created) if self._may_create else ()
+        ):
+            with suppress(RefusedError):
+                self._mailbox.create(name)
+                made = True
+        return made
 
     def _adopt(self, layout: Layout, unexplained: Collection[str]) -> list[str]:
         """Fit the index to the server's folders. Returns those to be scanned."""
@@ -129,6 +141,7 @@ class Scanner:
                 complete &= changes.read_folder(folder, statuses[folder.name], flags_matter, unlisted)
             except RefusedError as error:
                 refusals[folder.name] = error
+        self.indexer.put_off = self.layout.unreadable
         newly_failed = refusals.keys() - self.layout.unreadable
         self._note_refusals(names, refusals)
 

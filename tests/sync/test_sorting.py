@@ -59,7 +59,7 @@ def test_without_move_and_uidplus_it_learns_and_says_why_nothing_moves(scene_on)
     offer = scene.arrives("promotions")
     scene.sync()
     assert scene.user.where(offer) == ["INBOX"]
-    assert "neither MOVE nor UIDPLUS" in scene.cli("status")
+    assert "neither MOVE nor UIDPLUS" in scene.cli("status", expect=1)
     scene.user.move("INBOX", "Later", offer)
     scene.sync()
     assert scene.counts() == (0, 1)

@@ -65,7 +65,9 @@ def _invitation(reading: Reading) -> Verdict | None:
             or not (is_receipt(reading) or (origin.bulk and sells(reading)))
         )
     else:
-        invited = origin.label is Label.CALENDAR and not reading.mass and Cue.PURCHASE not in reading.subject
+        is_dated = any(character.isdigit() for character in reading.mail.envelope.subject.partition("@")[2])
+        invited = origin.label is Label.CALENDAR and (is_dated or not reading.mass)
+        invited &= Cue.PURCHASE not in reading.subject
     return Verdict(Kind.CALENDAR, "an invitation") if invited else None
 
 
