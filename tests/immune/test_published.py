@@ -170,17 +170,26 @@ def test_aisec_affinity_is_the_share_of_the_shorter_vector_and_ignores_the_body(
     assert learner.respond(headed(subject_of(1, 1)), ()).later == pytest.approx(1 - 0.3)
 
 
-def test_aisec_learns_nothing_from_mail_that_it_missed():
+def test_aisec_raises_a_cell_for_mail_that_it_missed():
     learner = taught(trained_aisec(), [(headed("quite new words"), UNWANTED)], 1000)
 
-    assert learner.respond(headed("quite new words"), ()).later < 0
+    assert learner.respond(headed("quite new words"), ()).later > 0
 
 
-def test_aisec_removes_the_cells_and_genes_behind_a_false_positive():
+@pytest.mark.parametrize("name", ["aisec", "extended-aisec"])
+def test_a_domain_that_everyone_shares_is_not_enough_to_claim_mail(name):
+    def from_colleague(number):
+        return Mail(Envelope("", sender=f"{made_up(number)[0]}@example.org"))
+
+    learner = taught(engine(name), [(from_colleague(n), UNWANTED) for n in range(10)])
+
+    assert learner.respond(from_colleague(9), ()).later > 0 > learner.respond(from_colleague(10), ()).later
+
+
+def test_aisec_removes_the_cells_behind_a_false_positive():
     learner = taught(trained_aisec(), [(headed(subject_of(1, 3, 1)), WANTED)], 1000)
 
     assert learner.respond(headed(subject_of(1)), ()).later < 0
-    assert f"subject:{made_up(1)[-1]}" not in {name for name, _ in save(learner, State()).genes.values()}
 
 
 def test_aisec_clones_a_confirmed_cell_by_kl_and_lets_idle_naive_cells_die_by_ksb():

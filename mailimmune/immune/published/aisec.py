@@ -43,23 +43,39 @@ class Aisec(PublishedEngine):
 
     def _affinities(self, antigen: Collection[str]) -> Weights:
         """The share of the shorter vector's words that the other one has."""
-        shorter = np.minimum(self._population.lengths, max(len(antigen), 1))
-        return self._population.matches(antigen) / shorter
+        telling = self._telling(antigen)
+        shorter = np.minimum(self._population.lengths, max(len(telling), 1))
+        return self._population.matches(telling) / shorter
+
+    def _vector(self, mail: Mail) -> list[str]:
+        """The words of a cell that this message raises."""
+        antigen = self._antigen(mail)
+        return list(self._telling(antigen) or antigen)
+
+    def _folder_taught(self, stimulus: Stimulus) -> str | None:
+        return LATER if stimulus.wanted is False else None
 
     def _adapt(self, origin: int, mail: Mail, stimulus: Stimulus) -> None:
-        antigen = self._antigen(mail)
-        if stimulus.wanted is None or not antigen:
+        if not (antigen := self._antigen(mail)):
             return
-        caught = self.respond(mail, ()).later > 0
-        if self._in_training(LATER):
-            if not stimulus.wanted:
-                self._population.library.observe(list(antigen))
-                self._train(origin, LATER, list(antigen))
-        elif caught and stimulus.wanted:
-            self._population.drop_unused(self._punish(LATER, antigen))
-        elif caught:
-            self._reward(origin, LATER, antigen, list(antigen))
-            self._population.library.observe(list(antigen))
+        peaks = self._population.peaks(self._affinities(antigen))
+        claimed = sorted(folder for folder, peak in peaks.items() if peak > self._settings.kc)
+        self._population.library.observe(list(antigen))
+        for folder in claimed:
+            refuted = stimulus.wanted if folder == LATER else stimulus.topic not in (None, folder)
+            if refuted and not self._in_training(folder):
+                self._punish(folder, antigen)
+        if not (taught := self._folder_taught(stimulus)):
+            return
+        vector = self._vector(mail)
+        if self._in_training(taught):
+            self._train(origin, taught, vector)
+        elif taught in claimed:
+            self._reward(origin, taught, antigen, vector)
+        else:
+            # Algorithm 6 has no step for a miss, and without one no new kind of mail is ever learned.
+            self._raise(origin, taught, vector)
+            self._population.tick(taught)
 
     def _in_training(self, folder: str) -> bool:
         return self._trained.get(folder, 0) < TRAINING_MESSAGES
@@ -101,15 +117,13 @@ class Aisec(PublishedEngine):
         self._promote_best(folder, self._affinities(antigen), self._settings.ksm)
         population.tick(folder)
 
-    def _punish(self, folder: str, antigen: Collection[str]) -> list[int]:
-        """Algorithm 6, after a wrong classification. Returns the genes of the cells that it removed."""
-        population = self._population
-        slots = population.members(folder)
-        guilty = slots[self._affinities(antigen)[slots] > self._settings.ka]
-        genes = [gene for slot in guilty.tolist() for gene in population.cells[slot].genes.tolist()]
-        population.remove_all(guilty)
-        population.tick(folder)
-        return genes
+    def _punish(self, folder: str, antigen: Collection[str]) -> None:
+        """Algorithm 6, after a wrong classification."""
+        slots = self._population.members(folder)
+        # With `ka` alone, a cell between the two thresholds would go on claiming wanted mail for ever.
+        guilty = self._affinities(antigen)[slots] > min(self._settings.ka, self._settings.kc)
+        self._population.remove_all(slots[guilty])
+        self._population.tick(folder)
 
     def _raise(self, origin: int | None, folder: str, vector: list[str]) -> None:
         vector = sorted(vector)  # so that the saved cell does not spell out a subject
@@ -119,13 +133,13 @@ class Aisec(PublishedEngine):
         return dict.fromkeys(vector, 1.0)
 
     def _drawer(self, antigen: list[str]) -> Callable[[str], str]:
-        """What mutation puts in a word's place: a random library word of the same field."""
-        library = self._population.library
-        known = np.flatnonzero(library.counts)
+        """What mutation puts in a word's place: one of the same field from the living cells (section 4.2)."""
+        cells, choose = self._population.cells, self._chance.choice
+        slots = self._population.members(LATER).tolist()
 
         def draw(old: str) -> str:
             field = old[: old.index(":") + 1]
-            drawn = (library.names[known[self._chance.randrange(len(known))]] for _ in range(LIBRARY_DRAWS))
+            drawn = (choose(cells[choose(slots)].traits["words"]) for _ in range(LIBRARY_DRAWS))
             return next((name for name in drawn if name.startswith(field)), old)
 
         return draw

@@ -11,6 +11,8 @@ from mailimmune.immune.published.population import Receptor
 from mailimmune.immune.published.transformations import OPERATIONS, transform, two_part_receptor
 from mailimmune.mail.message import Mail
 
+KEYWORDS_PER_CELL = 5  # more would drown the subject and the sender, which say most
+
 
 class ExtendedAisec(Aisec):
     """AISEC with the body, WordNet relations, and a population of cells for each folder."""
@@ -25,32 +27,23 @@ class ExtendedAisec(Aisec):
         return Response(later, topic, peak)
 
     def _express(self, mail: Mail) -> Counter[str]:
-        return message_words(mail)
+        return super()._express(mail) + message_words(mail)
 
     def _affinities(self, antigen: Collection[str]) -> Weights:
         return self._population.matches(self._telling(antigen))
 
+    def _vector(self, mail: Mail) -> list[str]:
+        """The original's subject and sender words, and keywords from the whole message."""
+        keywords = self._keywords(message_words(mail))[:KEYWORDS_PER_CELL]
+        return [*self._telling(super()._express(mail)), *keywords]
+
+    def _folder_taught(self, stimulus: Stimulus) -> str | None:
+        return super()._folder_taught(stimulus) or (None if stimulus.topic == INBOX else stimulus.topic)
+
     def _adapt(self, origin: int, mail: Mail, stimulus: Stimulus) -> None:
-        if not (antigen := self._antigen(mail)):
-            return
-        self._population.library.observe(list(antigen))
         if stimulus.topic == INBOX:
             self._progress["has_inbox"] = True
-        peaks = self._population.peaks(self._affinities(antigen))
-        claimed = sorted(folder for folder, peak in peaks.items() if peak > self._settings.kc)
-        for folder in claimed:
-            refuted = stimulus.wanted if folder == LATER else stimulus.topic not in (None, folder)
-            if refuted and not self._in_training(folder):
-                self._punish(folder, antigen)
-        folder_taught = LATER if stimulus.wanted is False else stimulus.topic
-        if folder_taught and folder_taught != INBOX:
-            vector = self._keywords(antigen)
-            if self._in_training(folder_taught):
-                self._train(origin, folder_taught, vector)
-                return
-            if folder_taught not in claimed:
-                self._raise(origin, folder_taught, vector)
-            self._reward(origin, folder_taught, antigen, vector)
+        super()._adapt(origin, mail, stimulus)
 
     def _receptor(self, vector: list[str]) -> Receptor:
         relatives = (transform(word, self._chance.choice(OPERATIONS), self._lexicon) for word in vector)
