@@ -25,9 +25,9 @@ class EngineSettings:
     field_balance: float = _setting(0.55, "How far a long field is scaled down to a short one.", ge=0, le=1)
     concepts: bool = _setting(True, "Whether WordNet concepts are genes.")
     germline: float = _setting(1.0, "Pull of a topic on mail that mentions its name.", ge=0, le=3)
-    overshoot: float = _setting(1.7, "Interest dose, as a multiple of the missing margin.", ge=0.1, le=2)
+    overshoot: float = _setting(1.3, "Interest dose, as a multiple of the missing margin.", ge=0.1, le=2)
     mutation: float = _setting(0.5, "How far a clone's receptor departs from its message.", ge=0, le=2)
-    suppression: float = _setting(2.0, "How hard a correction weakens the cells that erred.", ge=0, le=10)
+    suppression: float = _setting(3.0, "How hard a correction weakens the cells that erred.", ge=0, le=10)
     promotion: bool = _setting(True, "Whether confirmed cells become memory cells.")
     naive_share: float = _setting(0.1, "Part of a cell's strength that is short-lived.", ge=0, le=1)
     naive_half_life: int = _setting(50, "Lessons in which the short-lived part halves.", ge=5)
@@ -59,8 +59,8 @@ ABLATIONS: dict[str, dict[str, float]] = {
 TUNABLE: dict[str, tuple[float, ...]] = {
     "rarity_power": (0.5, 0.75, 1.0),
     "field_balance": (0.3, 0.55, 0.8),
-    "overshoot": (1.0, 1.4, 1.7),
-    "suppression": (0.0, 2.0, 4.0),
+    "overshoot": (1.0, 1.3, 1.7),
+    "suppression": (0.0, 3.0, 6.0),
     "naive_share": (0.0, 0.1, 0.3),
     "memory_half_life": (2000, 10_000, 50_000),
 }

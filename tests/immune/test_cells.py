@@ -1,10 +1,34 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
+from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.immune.adaptive.cells import Cell, Repertoire
+from mailimmune.immune.adaptive.clonal import ClonalEngine
 from mailimmune.immune.adaptive.library import UNKNOWN, GeneLibrary
 from mailimmune.immune.adaptive.selection import topic_doses
+from mailimmune.immune.engine import State, Stimulus
+from mailimmune.immune.settings import EngineSettings
+from mailimmune.mail.message import Envelope, Mail
 from tests.model.pupil import Pupil
+
+WANTED, UNWANTED = Stimulus(True), Stimulus(False)
+
+
+def note(text):
+    return Mail(Envelope(""), text=text)
+
+
+def taught(lessons, **settings):
+    engine = ClonalEngine(EngineSettings(**settings), Lexicon(None, None), State())
+    for origin, (text, stimulus) in enumerate(lessons):
+        engine.learn(origin, note(text), stimulus)
+    return engine
+
+
+def later(engine, text):
+    return engine.respond(note(text), ()).later
 
 
 def test_affinities_match_a_plain_matrix_through_births_deaths_and_restarts():
@@ -25,6 +49,9 @@ def test_affinities_match_a_plain_matrix_through_births_deaths_and_restarts():
             repertoire = Repertoire(saved)
         antigen = chance.random(30)
         assert repertoire.affinities(genes, antigen) == pytest.approx(matrix[: repertoire.slots] @ antigen)
+        marked = chance.random(repertoire.slots) < 0.5
+        carried = [gene for slot, cell in repertoire.cells.items() if marked[slot] for gene in cell.genes]
+        assert repertoire.carriers(genes, marked)[1].tolist() == [carried.count(gene) for gene in genes]
 
 
 def test_the_library_counts_messages_and_keeps_no_word_order():
@@ -51,6 +78,47 @@ def test_confirmed_cells_become_memory_cells(promotion):
     pupil.save()
     assert {row.memory for row in pupil.saved.cells.values()} == {False, promotion}
     assert len(pupil.saved.cells) < 100  # of 160 lessons; the rest were known already
+
+
+def test_mutation_favours_genes_of_one_folder_over_those_that_both_have():
+    lessons = [("sale today", UNWANTED), ("lunch today", WANTED), ("sale today boots coats hats", UNWANTED)]
+
+    def preference(mutation):
+        engine = taught(lessons, mutation=mutation, suppression=0)
+        engine.withdraw(0)
+        engine.withdraw(1)
+        return later(engine, "sale") / later(engine, "today")
+
+    assert preference(0.5) > 1.1 * preference(0)
+
+
+def test_memory_cells_withstand_a_slip_better_than_naive_ones():
+    lessons = [("lunch at noon", WANTED)] * 2 + [("lunch at noon", UNWANTED)]
+
+    assert later(taught(lessons, suppression=1), "lunch") < later(
+        taught(lessons, suppression=1, promotion=False), "lunch"
+    )
+
+
+def test_a_weak_lesson_weakens_a_dragged_message_s_cell_but_leaves_its_precedent():
+    lessons = [
+        ("weekly offers", Stimulus(False, insistent=True)),
+        ("weekly offers", Stimulus(True, strength=0.55)),
+    ]
+    engine = taught(lessons)
+
+    assert later(engine, "weekly offers") < later(taught(lessons, suppression=0), "weekly offers")
+    assert engine.respond(note("weekly offers"), ()).precedent == "Later"
+
+
+@pytest.mark.parametrize("promotion", [True, False])
+def test_a_full_population_keeps_an_old_cell_that_lessons_go_on_confirming(promotion):
+    words = ["".join(letters) for letters in product("bcdfghjklm", repeat=3)]
+    lessons = [(word, Stimulus(number % 2 == 0)) for number, word in enumerate(words[:200])]
+    lessons[60::5] = [("lunch at noon", WANTED)] * len(lessons[60::5])
+    cells = taught(lessons, max_cells=50, promotion=promotion).take_changes().cells.values()
+
+    assert any(cell.origin == 60 for cell in cells if cell) is promotion
 
 
 def test_cells_for_mail_that_stopped_coming_fade_and_die():

@@ -15,7 +15,9 @@ from mailimmune.mail.message import Mail
 
 _FIELDS = np.arange(len(FIELD_WEIGHTS))
 _FIELD_WEIGHTS = np.array(list(FIELD_WEIGHTS.values()))
-_WITHOUT_CONCEPTS = np.array(list((FIELD_WEIGHTS | {"concept": 0}).values()))
+_CONCEPT = list(FIELD_WEIGHTS).index("concept")
+# While few words are known, concepts count up to this many times more; half as much after so many messages.
+_EARLY_CONCEPTS, _EARLY_MESSAGES = 2, 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +52,8 @@ def weigh(antigen: Antigen, holders: NDArray[np.int32], messages: int, settings:
     weights = (1 + np.log(np.array(antigen.counts, float))) * rarity**settings.rarity_power
     fields = _FIELDS.repeat(antigen.field_sizes)
     masses = np.bincount(fields, weights * weights, len(_FIELDS))
-    scales = _FIELD_WEIGHTS if settings.concepts else _WITHOUT_CONCEPTS
+    scales = _FIELD_WEIGHTS.copy()
+    scales[_CONCEPT] *= settings.concepts * (1 + _EARLY_CONCEPTS / (1 + messages / _EARLY_MESSAGES))
     weights *= (scales * np.maximum(masses, 1e-12) ** (-settings.field_balance / 2))[fields]
     unit: Weights = weights / np.sqrt(weights @ weights)
     return unit

@@ -85,6 +85,13 @@ class Repertoire:
         self._make_room(genes)
         return genes.compress(self._carrier_counts[genes] == 0)
 
+    def carriers(self, genes: Genes, among: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """For each gene, how many cells carry it, and how many of those are in the slots marked."""
+        self._make_room(genes)
+        counts = self._carrier_counts[genes]
+        marked, ends = among.take(self._entries(genes)["number"]).nonzero()[0], counts.cumsum()
+        return counts, marked.searchsorted(ends) - marked.searchsorted(ends - counts)
+
     def touch(self, slot: int) -> None:
         """Note that a cell's folder, memory or traits changed."""
         self._changed.add(slot)

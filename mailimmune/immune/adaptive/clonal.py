@@ -20,8 +20,7 @@ from mailimmune.immune.settings import EngineSettings
 from mailimmune.mail.message import Mail
 
 DISSENT = 0.65  # a guess is less sure when a cell of another folder binds well
-EXCEPTION_DOSE = 2.0  # for a first rescue, which should not spill over to other senders
-FULL_DOSE = 3.0  # enough to turn a confident mistake round at once
+FULL_DOSE = 1.6  # more would turn a confident mistake round sooner, and let one slip do far more harm
 TOLERANCE = 0.25  # of the interest dose; gives a lone folder about half a margin
 PRUNED_SHARE = 0.1  # of a full library at a time, so that few lessons pay for it
 
@@ -53,7 +52,7 @@ class ClonalEngine:
             genes = self._library.observe(binding.names, genes)
             population.clock += 1
         exception = selection.is_exception(population, binding, stimulus)
-        cap = stimulus.strength * (EXCEPTION_DOSE if exception else FULL_DOSE)
+        cap = stimulus.strength * FULL_DOSE
         interest, topics = self._doses(binding, stimulus, cap)
         kin = selection.best_kin(population, binding, folder)
         if kin is not None and settings.promotion and not stimulus.ignored:
@@ -72,8 +71,7 @@ class ClonalEngine:
                 overruled=0,
                 blows=blows,
             )
-            parent = None if kin is None else population.cells[kin]
-            positions, weights = selection.clone(binding, parent, settings.mutation)
+            positions, weights = selection.clone(population, binding, folder, settings.mutation)
             population.add(Cell(origin, folder, stimulus.lasting, genes[positions], weights, dict(traits)))
         if len(self._library) > self._settings.max_genes:
             self._prune_library()

@@ -17,7 +17,6 @@ TAUGHT, HABIT = 0, 1  # the two concentrations of interest: without and with mai
 RIVALS = 5  # the topics that a cell can push down
 NAIVE_AGEING = 3  # how many times faster an unconfirmed cell fades
 FADED = 0.01  # a cell with less effect than this dies
-MEMORY_WORTH = 2  # in a full population, a memory cell beats a naive one up to this much stronger
 PRECEDENT_WORTH = 0.5  # a hand move is worth keeping even if it needed no dose
 LASTING_WORTH = 1000  # above any other, so that a reversal dies last
 
@@ -98,8 +97,7 @@ class Population:
 
     def add(self, cell: Cell) -> None:
         while len(self.cells) >= self._settings.max_cells:
-            living = np.where(self._vigour > 0, 0, np.inf)[: self.repertoire.slots]
-            self._remove(int((self.worths() + living).argmin()))
+            self._remove(self._most_dispensable())
         self._mirror(self.repertoire.add(cell))
         self.births += 1
 
@@ -153,6 +151,13 @@ class Population:
             scalars={name: json.dumps(value) for name, value in scalars.items()},
         )
 
+    def _most_dispensable(self) -> int:
+        """The cell with the least worth for the time since a lesson confirmed it."""
+        worths, slots = self.worths(), self.repertoire.slots
+        idleness = 1 + (self.clock - self._renewed[:slots]) / self._settings.max_cells
+        claims = np.where(worths == LASTING_WORTH, worths, worths / idleness)
+        return int(np.where(self._vigour[:slots] > 0, claims, np.inf).argmin())
+
     def _remove(self, slot: int) -> None:
         self.repertoire.remove(slot)
         self._vigour[slot], self.precedents[slot], self.homes[slot] = 0, False, ""
@@ -178,4 +183,4 @@ class Population:
             self._pace[slot], self._worth[slot] = 0, LASTING_WORTH
         else:
             self._pace[slot] = (1 if cell.memory else NAIVE_AGEING) / self._settings.memory_half_life
-            self._worth[slot] = worth * (MEMORY_WORTH if cell.memory else 1)
+            self._worth[slot] = worth

@@ -6,7 +6,6 @@ import numpy as np
 
 from mailimmune.antigen.genes import sender_gene
 from mailimmune.immune.adaptive.binding import Binding
-from mailimmune.immune.adaptive.cells import Cell
 from mailimmune.immune.adaptive.library import Genes, Weights
 from mailimmune.immune.adaptive.population import RIVALS, TAUGHT, Blow, Population
 from mailimmune.immune.engine import INBOX, LATER, Stimulus
@@ -21,9 +20,14 @@ SURE = 0.5  # an interest response beyond this was no near miss
 RECEPTOR_GENES = 200  # bounds a cell's memory; lighter genes add nothing measurable
 MOST_SUPPRESSED = 60  # bounds the rows that one lesson rewrites
 LEAST_VIGOUR = 0.05  # above 0, so that suppression can be undone
+MEMORY_YIELDS = (
+    0.4  # of a naive cell's suppression, so that one slip does not undo what many lessons confirmed
+)
+SUPPRESSING_STRENGTH = 0.5  # a fainter lesson may be no more than our own move coming back
+MUTATION_SCALE = 3  # at a `mutation` of 0.5, a gene gains at most e to the 1.5 times its weight
 
 # A lesson this close to the full margin is known already. Halves the population at no cost in accuracy.
-SLACK = 0.2
+SLACK = 0.3
 
 
 def home(stimulus: Stimulus) -> str:
@@ -71,34 +75,36 @@ def dissent(population: Population, binding: Binding, folder: str) -> float:
     return float((binding.affinities * others).max(initial=0))
 
 
-def clone(binding: Binding, parent: Cell | None, mutation: float) -> tuple[Genes, Weights]:
+def clone(population: Population, binding: Binding, folder: str, mutation: float) -> tuple[Genes, Weights]:
     """A receptor for this message, as positions among its genes and their weights.
 
-    It is the parent's, mutated to fit: genes that both have gain weight, the parent's others are lost
-    and the message's others added. So a cell holds no gene that its own message lacks.
+    It is mutated towards the genes that tell folders apart: those whose carriers are of this folder much
+    more or much less often than cells are. A cell holds no gene that its own message lacks.
     """
-    weights = binding.weights
-    if parent:
-        weights = weights + mutation * np.minimum(binding.overlap(parent), weights)
+    kindred = population.homes[: population.repertoire.slots] == folder
+    carriers, kindred_carriers = population.repertoire.carriers(binding.genes, kindred)
+    usual_share = (np.count_nonzero(kindred) + 1) / (len(population.cells) + 2)
+    telling = np.abs(kindred_carriers - usual_share * carriers) / (carriers + 1)
+    weights = binding.weights * np.exp(MUTATION_SCALE * mutation * telling)
     positions = (-weights).argsort(kind="stable")[:RECEPTOR_GENES]
     # Scaled to an affinity of 1 with its own message, so that a dose has the effect intended.
     return positions, weights[positions] / (weights[positions] @ binding.weights[positions])
 
 
 def suppress(population: Population, binding: Binding, stimulus: Stimulus, rate: float) -> list[Blow]:
-    """Weaken the cells that a firm lesson shows to be wrong, so that a change of interest takes hold."""
-    if stimulus.strength < 1:
+    """Weaken the cells that a lesson shows to be wrong, so that a change of interest takes hold."""
+    if stimulus.strength < SUPPRESSING_STRENGTH:
         return []
     factors = {}
     side = 0 if stimulus.wanted is None else 1 if stimulus.wanted else -1
-    if (force := rate * min(side * binding.interest[TAUGHT], 1)) > 0:
+    if (force := rate * stimulus.strength * min(side * binding.interest[TAUGHT], 1)) > 0:
         blame = side * population.interest[TAUGHT, : len(binding.activity)] * binding.activity
         for slot in (-blame).argsort(kind="stable")[:MOST_SUPPRESSED].tolist():
             if blame[slot] > 0:
-                factors[slot] = max(1 - force * float(binding.affinities[slot]), LEAST_VIGOUR)
-    overruled = [
-        slot for slot in precedents(population, binding) if _contradicts(stimulus, population.homes[slot])
-    ]
+                yields = MEMORY_YIELDS if population.cells[slot].memory else 1
+                factors[slot] = max(1 - force * yields * float(binding.affinities[slot]), LEAST_VIGOUR)
+    challenged = precedents(population, binding) if stimulus.strength >= 1 else []
+    overruled = [slot for slot in challenged if _contradicts(stimulus, population.homes[slot])]
     slots = sorted({*factors, *overruled})
     return [population.suppress(slot, factors.get(slot, 1.0), int(slot in overruled)) for slot in slots]
 
