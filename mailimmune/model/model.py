@@ -24,11 +24,11 @@ STRENGTHS = {
     Evidence.REVERSAL: 1.0,
     Evidence.DRAG: 1.0,
     Evidence.EXPLICIT: 1.0,
-    Evidence.HISTORY: 0.4,
-    Evidence.KEPT: 0.15,
-    Evidence.DELIVERED: 0.15,
-    Evidence.IGNORED: 0.15,
-    Evidence.UNCHALLENGED: 0.04,
+    Evidence.HISTORY: 0.75,
+    Evidence.KEPT: 0.55,
+    Evidence.DELIVERED: 0.3,
+    Evidence.IGNORED: 0.3,
+    Evidence.UNCHALLENGED: 0.15,
 }
 
 # Thresholds are refreshed once this share of their evidence is new, and after every reversal.
