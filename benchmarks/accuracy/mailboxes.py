@@ -18,6 +18,7 @@ from mailimmune.policy.lessons import INBOX, LATER
 ENRON = ("beck-s", "farmer-d", "lokay-m")
 QUICK_MESSAGES = 400
 CHANGING_FOLDERS, SCORED_AFTER_CHANGE = 6, 50
+_OTHER_SIDE = {INBOX: LATER, LATER: INBOX}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,13 +47,18 @@ def load(bench: Bench, name: str) -> list[Letter]:
     stored = stored_mail(bench.corpus(name))
     if bench.quick:
         stored = stored[:: max(len(stored) // QUICK_MESSAGES, 1)]
-    pairs = zip(parsed(stored), stored, strict=True)
+    pairs = zip(parsed(stored, genes=True), stored, strict=True)
     return [Letter(folder, place.arrived or 0, mail, place) for (folder, mail), place in pairs]
 
 
 def by_size(letters: Sequence[Letter]) -> list[str]:
     sizes = Counter(letter.folder for letter in letters)
     return sorted(sizes, key=lambda folder: (-sizes[folder], folder))
+
+
+def by_folder(letters: Sequence[Letter]) -> dict[str, list[Letter]]:
+    """The largest first."""
+    return {folder: [letter for letter in letters if letter.folder == folder] for folder in by_size(letters)}
 
 
 def _relabelled(letters: Sequence[Letter], folders: Sequence[str]) -> list[Letter]:
@@ -78,9 +84,17 @@ def with_changing_interest(letters: Sequence[Letter]) -> tuple[list[Letter], lis
         positions = [position for position, letter in enumerate(letters) if letter.folder == folder]
         changed = positions[len(positions) // 2 :]
         for position in changed:
-            sides[position] = INBOX if sides[position] == LATER else LATER
+            sides[position] = _OTHER_SIDE[sides[position]]
         scored += changed[:SCORED_AFTER_CHANGE]
     return _relabelled(letters, sides), scored
+
+
+def with_wrong_sides(letters: Sequence[Letter], share: float, chance: Random) -> list[Letter]:
+    """This share of a two-sided mailbox is put on the other side."""
+    sides = [letter.folder for letter in letters]
+    for position in chance.sample(range(len(sides)), round(share * len(sides))):
+        sides[position] = _OTHER_SIDE[sides[position]]
+    return _relabelled(letters, sides)
 
 
 def with_shuffled_labels(letters: Sequence[Letter]) -> list[Letter]:

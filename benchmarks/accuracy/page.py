@@ -25,7 +25,7 @@ class Column:
     each: bool = False  # show every mailbox, not just their mean
 
     def value(self, figures: dict[str, Any]) -> float | None:
-        value = figures[self.figure]
+        value = figures.get(self.figure)
         return fmean(value) if isinstance(value, list) else value
 
     def cell(self, figures: dict[str, Any] | None) -> str:
@@ -50,9 +50,11 @@ TOPICS_WRONG = Column("Topics, best guess wrong", "topics", "wrong")
 TOPICS_FILED = Column("Filed", "topics", "filed")
 CHANGE_WRONG = Column("Wrong just after a change", "changing_interest", "wrong")
 CHANGE_RANKING = Column("Changing interest, 1-AUC", "changing_interest", "1-auc")
+WRONG_LESSONS = Column("1% wrong lessons, 1-AUC", "erring_user", "1-auc", 3)
 TABLES = {
     "interest": [RANKING, MISSED, *_user_columns("interest", "")[1:]],
     "users": [*_user_columns("late_user", "30 late: "), *_user_columns("lazy_user", "Half corrected: ")],
+    "wrong-lessons": _user_columns("erring_user", "1% wrong: "),
     "cold-start": _user_columns("cold_start", ""),
     "topics": [
         TOPICS_WRONG,
@@ -71,12 +73,26 @@ TABLES = {
         CHANGE_RANKING,
     ],
 }
+ABLATION_TABLES = {
+    "ablation": [RANKING, MISSED, TOPICS_WRONG, TOPICS_FILED, CHANGE_WRONG],
+    "mechanisms": [
+        Column("Few lessons", "few_lessons", "wrong"),
+        Column("Short mail", "short_mail", "wrong"),
+        Column("Other words", "short_mail", "other words"),
+        Column("New senders", "topics", "new senders"),
+        Column("Full population", "full_population", "wrong"),
+        Column("Dropped topic, AUP", "adapting_profile", "the one dropped"),
+        WRONG_LESSONS,
+    ],
+    "dose": [WRONG_LESSONS, RANKING, CHANGE_WRONG],
+}
 # The measures of mistakes that need no threshold, on which all systems can be compared.
 CONTESTS = [
     RANKING,
     MISSED,
     Column("Corrections 30 late, 1-AUC", "late_user", "1-auc"),
     Column("Half corrected, 1-AUC", "lazy_user", "1-auc"),
+    WRONG_LESSONS,
     TOPICS_WRONG,
     Column("Open topics, best guess wrong", "open_topics", "wrong"),
     CHANGE_WRONG,
@@ -88,13 +104,14 @@ def publish(bench: Bench, results: Results) -> None:
     sections: dict[str, Callable[[Results], str]] = {
         "standing": _standing,
         "shuffled": _shuffled,
-        "ablation": _ablation,
         "single-class": _single_class,
         "parallel-topics": lambda results: _by_seed(results, "parallel_topics", "{} in parallel"),
         "adapting-profile": lambda results: _by_seed(results, "adapting_profile", "{}"),
     }
     for name, columns in TABLES.items():
         bench.publish(PAGE, name, _compared(results, columns))
+    for name, columns in ABLATION_TABLES.items():
+        bench.publish(PAGE, name, _compared(results, columns, ("default", "ablation")))
     for name, section in sections.items():
         bench.publish(PAGE, name, section(results))
     draw(results, (bench.docs or bench.scratch) / "benchmarks.png")
@@ -106,12 +123,6 @@ def _compared(results: Results, columns: Sequence[Column], *parts: tuple[str, ..
         for system in results.of(columns[0].task, *parts)
     ]
     return table(["System", *(column.heading for column in columns)], rows)
-
-
-def _ablation(results: Results) -> str:
-    return _compared(
-        results, [RANKING, MISSED, TOPICS_WRONG, TOPICS_FILED, CHANGE_WRONG], ("default", "ablation")
-    )
 
 
 def _standing(results: Results) -> str:
@@ -160,16 +171,20 @@ def _single_class(results: Results) -> str:
     rows = [
         [
             system,
-            percent(median(figures["accuracy"]), 2),
-            f"{median(figures['mcc']):.2f}",
+            _accuracy_and_mcc(figures),
             _tested(figures["accuracy"], original["accuracy"])
             if original and original is not figures
             else "-",
+            *(_accuracy_and_mcc(results.of(task).get(system)) for task in ("uneven_class", "spam_class")),
             TABLE_4_4.get(system, "-"),
         ]
         for system, figures in runs.items()
     ]
-    return table(["System", "Accuracy", "MCC", "Accuracy against `aisec`", "Table 4.4"], rows)
+    return table(["System", "Even", "Accuracy against `aisec`", "One in six", "Spam", "Table 4.4"], rows)
+
+
+def _accuracy_and_mcc(figures: dict[str, Any] | None) -> str:
+    return f"{percent(median(figures['accuracy']), 2)}, {median(figures['mcc']):.2f}" if figures else "-"
 
 
 def _by_seed(results: Results, task: str, heading: str) -> str:

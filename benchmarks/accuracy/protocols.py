@@ -1,20 +1,23 @@
 """The thesis's own experiments. Each figure is a list with one value for each seed."""
 
 from collections.abc import Sequence
+from itertools import islice
 from random import Random
 from statistics import fmean
 
 import numpy as np
 
-from benchmarks.accuracy.mailboxes import ENRON, Letter, by_size, in_order, load, two_sided
+from benchmarks.accuracy.mailboxes import ENRON, Letter, by_folder, by_size, in_order, load, two_sided
 from benchmarks.accuracy.systems import System
-from benchmarks.accuracy.tasks import Figures
+from benchmarks.accuracy.tasks import Figures, by_name
 from benchmarks.bench import Bench
 from mailimmune.evaluation.metrics import measure
 from mailimmune.evaluation.user import User
 
 SEEDS = 6  # five is the fewest with which a rank-sum test can reach p < 0.01
 SAMPLE, TRAINING = 2420, 200  # section 4.3
+# Table 4.4's accuracies and MCCs go together at about this share, if both kinds of mistake are as many.
+SMALLER_CLASS = 1 / 6
 PARALLEL = (1, 2, 3, 4)
 PERIODS, PERIOD_TOPICS, STORIES_PER_TOPIC = 3, 8, 100
 LESSONS_PER_TOPIC = 30  # section 6.6
@@ -30,10 +33,13 @@ def _some(letters: Sequence[Letter], count: int, chance: Random) -> list[Letter]
 
 
 def _stories(bench: Bench, topics: int) -> dict[str, list[Letter]]:
-    letters = load(bench, "reuters")
-    return {
-        topic: [letter for letter in letters if letter.folder == topic] for topic in by_size(letters)[:topics]
-    }
+    return dict(islice(by_folder(load(bench, "reuters")).items(), topics))
+
+
+def _classified(system: System, letters: Sequence[Letter], seed: int, chance: Random) -> Figures:
+    sample = in_order(_some(letters, SAMPLE, chance))
+    figures = measure(system.replay(sample, User(seed=seed))[min(TRAINING, len(sample) // 2) :])
+    return {"accuracy": figures.accuracy, "mcc": figures.mcc}
 
 
 def single_class(bench: Bench, system: System) -> Figures:
@@ -44,9 +50,28 @@ def single_class(bench: Bench, system: System) -> Figures:
             chance, letters = Random(f"{seed} {name}"), load(bench, name)
             ranked = by_size(letters)
             later = [chance.choice(ranked[rank : rank + 2]) for rank in range(0, len(ranked) - 1, 2)]
-            sample = two_sided(in_order(_some(letters, SAMPLE, chance)), later)
-            runs.append(measure(system.replay(sample, User(seed=seed))[min(TRAINING, len(sample) // 2) :]))
-    return {"accuracy": [run.accuracy for run in runs], "mcc": [run.mcc for run in runs]}
+            runs.append(_classified(system, two_sided(letters, later), seed, chance))
+    return by_name(runs)
+
+
+def uneven_class(bench: Bench, system: System) -> Figures:
+    """The same with the thesis's balance. Each seed takes one mailbox, and draws folders up to that share."""
+    runs = []
+    for seed in _seeds(bench):
+        chance, letters = Random(seed), load(bench, ENRON[seed % len(ENRON)])
+        folders, later, room = by_folder(letters), [], SMALLER_CLASS * len(letters)
+        for folder in chance.sample(list(folders), len(folders)):
+            if len(folders[folder]) <= room:
+                later.append(folder)
+                room -= len(folders[folder])
+        runs.append(_classified(system, two_sided(letters, later), seed, chance))
+    return by_name(runs)
+
+
+def spam_class(bench: Bench, system: System) -> Figures:
+    """The same with classes that mean something."""
+    letters = load(bench, "spamassassin")
+    return by_name([_classified(system, letters, seed, Random(seed)) for seed in _seeds(bench)])
 
 
 def parallel_topics(bench: Bench, system: System) -> Figures:
@@ -81,8 +106,7 @@ def average_precision(later_scores: Sequence[float], relevant: Sequence[bool]) -
 def adapting_profile(bench: Bench, system: System) -> Figures:
     """Section 6.6: learn two topics (alpha), add a third (beta), or start with three and drop one (gamma)."""
     stories = _stories(bench, RANKED_TOPICS)
-    runs = [_adapt(system, stories, seed) for seed in _seeds(bench)]
-    return {name: [run[name] for run in runs] for name in runs[0]}
+    return by_name([_adapt(system, stories, seed) for seed in _seeds(bench)])
 
 
 def _adapt(system: System, stories: dict[str, list[Letter]], seed: int) -> dict[str, float]:

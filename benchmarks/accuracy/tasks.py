@@ -1,11 +1,13 @@
 """The mail tasks. Each runs one system and returns its figures by name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from random import Random
 from statistics import fmean
 from typing import Any
 
 from benchmarks.accuracy import mailboxes
-from benchmarks.accuracy.mailboxes import ENRON, load
+from benchmarks.accuracy.mailboxes import ENRON, Letter, load
 from benchmarks.accuracy.systems import System
 from benchmarks.bench import Bench
 from mailimmune.evaluation.metrics import Outcome, measure, share
@@ -17,6 +19,7 @@ Figures = dict[str, Any]
 WARM_UP, READER_WARM_UP = 800, 1500
 STRICT_RATE = 0.0005  # of wanted mail moved: bogofilter's own, at its default threshold
 TRADE_OFF_RATES = (0.00025, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
+WRONG_LESSONS, WRONG_LESSON_SEEDS = 0.01, 3
 CURVE_STEP = 5  # messages after a change to a point of the curve
 
 
@@ -24,9 +27,17 @@ def guessed_wrong(outcome: Outcome) -> bool:
     return outcome.predicted != outcome.folder
 
 
+def by_name(runs: Sequence[Figures]) -> Figures:
+    """Each figure as a list, with one value for each run."""
+    return {name: [run[name] for run in runs] for name in runs[0]}
+
+
 def _interest(bench: Bench, system: System, user: User, warm_up: int = WARM_UP) -> list[Outcome]:
-    letters = load(bench, "spamassassin")
-    return system.replay(letters, user)[len(letters) // 4 if bench.quick else warm_up :]
+    return _scored(bench, system.replay(load(bench, "spamassassin"), user), warm_up)
+
+
+def _scored(bench: Bench, outcomes: list[Outcome], warm_up: int = WARM_UP) -> list[Outcome]:
+    return outcomes[len(outcomes) // 4 if bench.quick else warm_up :]
 
 
 def _at_threshold(outcomes: Sequence[Outcome]) -> Figures:
@@ -59,6 +70,16 @@ def lazy_user(bench: Bench, system: System) -> Figures:
     return _at_threshold(_interest(bench, system, User(corrects=0.5)))
 
 
+def erring_user(bench: Bench, system: System) -> Figures:
+    """Some lessons name the wrong side, and are never taken back. Each figure is a list, by seed."""
+    letters, runs = load(bench, "spamassassin"), []
+    for seed in range(WRONG_LESSON_SEEDS):
+        outcomes = system.replay(mailboxes.with_wrong_sides(letters, WRONG_LESSONS, Random(seed)), User())
+        judged = [replace(o, folder=letter.folder) for o, letter in zip(outcomes, letters, strict=True)]
+        runs.append(_at_threshold(_scored(bench, judged)))
+    return by_name(runs)
+
+
 def cold_start(bench: Bench, system: System) -> Figures:
     return _at_threshold(_interest(bench, system, User(reader=True), READER_WARM_UP))
 
@@ -74,7 +95,17 @@ def _filing(runs: Sequence[Sequence[Outcome]]) -> Figures:
 
 
 def topics(bench: Bench, system: System) -> Figures:
-    return _filing([system.replay(load(bench, name), User()) for name in ENRON])
+    runs = [system.replay(load(bench, name), User()) for name in ENRON]
+    strangers = (_from_new_senders(load(bench, name), run) for name, run in zip(ENRON, runs, strict=True))
+    return _filing(runs) | {"new senders": [fmean(map(guessed_wrong, outcomes)) for outcomes in strangers]}
+
+
+def _from_new_senders(letters: Sequence[Letter], outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
+    senders = set()
+    for letter, outcome in zip(letters, outcomes, strict=True):
+        if letter.mail and letter.mail.envelope.sender not in senders:
+            senders.add(letter.mail.envelope.sender)
+            yield outcome
 
 
 def open_topics(bench: Bench, system: System) -> Figures:

@@ -1,15 +1,19 @@
 import tarfile
+from random import Random
 
 import pytest
 
 from benchmarks.accuracy import mailboxes, protocols, tasks
 from benchmarks.accuracy.baselines import LogisticRegression, NaiveBayes, Rocchio
+from benchmarks.accuracy.nootropia import Nootropia
+from benchmarks.accuracy.recurrent import RecurrentNetwork
 from benchmarks.accuracy.results import Results
 from benchmarks.accuracy.systems import Peer
 from benchmarks.bench import Bench
 from mailimmune.errors import MailimmuneError
 from mailimmune.evaluation.metrics import Outcome, measure
 from mailimmune.evaluation.user import User
+from mailimmune.mail.message import Envelope, Mail
 from tests.evaluation.mailboxes import lifelike, write_mboxes
 
 
@@ -56,6 +60,35 @@ def test_a_baseline_learns_a_packed_corpus_but_not_from_a_user_who_is_too_late(b
 
     assert measure(peer.replay(mail, User())).accuracy > 0.8
     assert measure(peer.replay(mail, User(delay=100))).mcc == 0
+
+
+def story(folder, text):
+    return mailboxes.Letter(folder, 0, Mail(Envelope(""), text=text), None)
+
+
+@pytest.mark.parametrize("learner", [RecurrentNetwork, Nootropia])
+def test_the_thesis_baselines_rank_wanted_stories_first(learner):
+    lessons = [story("INBOX", "comet orbit seen today"), story("Later", "cocoa price rose today")] * 15
+    unseen = [story("INBOX", "an orbit of a comet"), story("Later", "the price of cocoa"), story("Later", "")]
+
+    wanted, unwanted, _ = Peer("peer", learner).scores(lessons, unseen, 0)
+
+    assert wanted < unwanted
+
+
+def test_nootropia_rates_linked_terms_higher_when_they_stand_together():
+    lessons = [story("INBOX", "comet")] * 3 + [story("INBOX", "comet orbit")] * 2
+    unseen = [story("INBOX", "comet orbit " + "and " * 20), story("INBOX", "comet " + "and " * 20 + "orbit")]
+
+    together, apart = Peer("peer", Nootropia).scores(lessons, unseen, 0)
+
+    assert together < apart
+
+
+def test_exactly_the_given_share_of_lessons_is_wrong():
+    erring = mailboxes.with_wrong_sides(letters(*["INBOX"] * 200), 0.01, Random(0))
+
+    assert [letter.folder for letter in erring].count("Later") == 2
 
 
 def test_a_missing_corpus_is_named(bench):
