@@ -77,7 +77,7 @@ def test_the_thesis_baselines_rank_wanted_stories_first(learner):
 
 
 def test_nootropia_rates_linked_terms_higher_when_they_stand_together():
-    lessons = [story("INBOX", "comet")] * 3 + [story("INBOX", "comet orbit")] * 2
+    lessons = [story("INBOX", "comet orbit dust tail ice"), story("INBOX", "comet")]
     unseen = [story("INBOX", "comet orbit " + "and " * 20), story("INBOX", "comet " + "and " * 20 + "orbit")]
 
     together, apart = Peer("peer", Nootropia).scores(lessons, unseen, 0)

@@ -16,8 +16,7 @@ from mailimmune.mail.message import Mail
 _FIELDS = np.arange(len(FIELD_WEIGHTS))
 _FIELD_WEIGHTS = np.array(list(FIELD_WEIGHTS.values()))
 _CONCEPT = list(FIELD_WEIGHTS).index("concept")
-# While few words are known, concepts count up to this many times more; half as much after so many messages.
-_EARLY_CONCEPTS, _EARLY_MESSAGES = 2, 100
+_EARLY_MESSAGES = 100  # concepts count double while no word is known; the extra halves in this many messages
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +52,7 @@ def weigh(antigen: Antigen, holders: NDArray[np.int32], messages: int, settings:
     fields = _FIELDS.repeat(antigen.field_sizes)
     masses = np.bincount(fields, weights * weights, len(_FIELDS))
     scales = _FIELD_WEIGHTS.copy()
-    scales[_CONCEPT] *= settings.concepts * (1 + _EARLY_CONCEPTS / (1 + messages / _EARLY_MESSAGES))
+    scales[_CONCEPT] *= settings.concepts * (1 + 1 / (1 + messages / _EARLY_MESSAGES))
     weights *= (scales * np.maximum(masses, 1e-12) ** (-settings.field_balance / 2))[fields]
     unit: Weights = weights / np.sqrt(weights @ weights)
     return unit
