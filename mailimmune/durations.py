@@ -20,6 +20,11 @@ def spoken(seconds: float) -> str:
     return plural(max(0, round(seconds)), "second")
 
 
+def local_time(time: float) -> datetime:
+    """What the wall clock shows, in whatever zone the machine is in now."""
+    return datetime.fromtimestamp(time)  # noqa: DTZ006
+
+
 def spoken_date(time: float) -> str:
-    day = datetime.fromtimestamp(time).astimezone()
+    day = local_time(time)
     return f"{day.day} {day:%B}"

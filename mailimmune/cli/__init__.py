@@ -17,7 +17,8 @@ from mailimmune.text import printable
 SECTIONS = {
     "Set up": {name: name for name in ("init", "login", "service", "doctor", "wordnet")},
     "Sort": {"run": "run", "pause": "steer", "resume": "steer", "suggest": "steer", "sweep": "sweep"},
-    "Senders": dict.fromkeys(("senders", "keep", "aside"), "senders"),
+    "Senders": dict.fromkeys(("senders", "keep", "aside", "never", "unsubscribe"), "senders"),
+    "Folders": dict.fromkeys(("snooze", "expire", "topic"), "piles"),
     "Look": {
         "status": "status",
         "why": "decisions",

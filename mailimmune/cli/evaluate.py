@@ -12,7 +12,7 @@ from mailimmune.cli.common import echo_json, examples, json_option, progress_bar
 from mailimmune.cli.replaying import SAMPLE, Source, replayed, source_options
 from mailimmune.errors import MailimmuneError
 from mailimmune.immune.settings import EngineSettings
-from mailimmune.text import plural
+from mailimmune.text import plural, printable
 
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
@@ -29,7 +29,7 @@ def _checked_output(_context: click.Context, _option: click.Parameter, path: Pat
 @click.command(
     epilog=examples(
         "mailimmune evaluate home",
-        "mailimmune evaluate ~/Maildir --later Junk --skip Sent --skip Trash",
+        "mailimmune evaluate ~/Maildir --later Junk --skip Archive",
         "mailimmune evaluate exported/ --decisions decisions.csv --plot curves.png",
         "mailimmune evaluate exported/ --delay 30 --corrects 0.5",
     )
@@ -75,8 +75,9 @@ def evaluate(
 ) -> None:
     """Replay sorted mail and report how well it would have done.
 
-    PATH is a folder of <Folder>.mbox files, or a Maildir. Later is the uninteresting mail, INBOX is wanted
-    mail of no topic, and every other folder is a topic. NAME is a configured mailbox, which is only read.
+    PATH holds mbox files, Maildirs or .eml files, as mail programs keep and export them. Later is the
+    uninteresting mail, INBOX is wanted mail of no topic, and your other folders are topics. NAME is a
+    configured mailbox, which is only read.
 
     Starting from nothing, the daemon sorts each message. A simulated user then corrects any mistake and
     reads wanted mail, and the daemon learns what it can from that.
@@ -103,6 +104,12 @@ def evaluate(
         from mailimmune.evaluation.plot import plot_learning
 
         plot_learning(outcomes, plot)
+    if len(folders := {message.folder for message in messages}) == 1:
+        raise MailimmuneError(
+            f"All of this mail is in {printable(folders.pop())}, so there is nothing to measure.",
+            "It takes two folders, such as INBOX and Later."
+            + " The decisions were written." * bool(decisions),
+        )
     if as_json:
         echo_json({"engine": settings.name, "warm_up": warm_up, **asdict(figures)})
     else:

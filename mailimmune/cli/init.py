@@ -30,6 +30,7 @@ _FEWEST_FOR_A_TOPIC = 10  # with less to learn from, next to nothing would be fi
 _ROLES = {
     Role.INBOX: "sorted",
     Role.LATER: "uninteresting mail goes here",
+    Role.SNOOZE: "mail dragged here comes back then",
     Role.TOPIC: "topic: similar mail is filed here",
     Role.ARCHIVE: "archive: learned as wanted",
     Role.ALL: "a view of other folders",
@@ -98,6 +99,7 @@ def init(
     mailbox, password = _first_sign_in(name, tables, flags, questions)
     with closing(mailbox):
         proposed, numbered = _show_folders(mailbox, _config(name, tables), propose=not topics)
+        _offer_folders(mailbox, _config(name, tables), questions)
     if numbered:
         tables["folders"]["topics"] = _ask_topics(proposed, numbered, questions)
     if preview is None:
@@ -169,6 +171,20 @@ def _show_folders(mailbox: "Mailbox", config: "Config", propose: bool) -> tuple[
     if not mailbox.abilities.can_move:
         click.echo(f"{CANNOT_MOVE}\n")
     return proposed, free
+
+
+def _offer_folders(mailbox: "Mailbox", config: "Config", questions: Questions) -> None:
+    from mailimmune.policy.piles import USUAL
+    from mailimmune.sync.folders import create_missing, read_layout
+
+    layout = read_layout(mailbox, config)
+    missing = [f"{layout.later}/{leaf}" for leaf in USUAL if not layout.under_later(leaf)]
+    question = f"Create {', '.join(missing)}, to block, leave or snooze mail by a drag?"
+    if missing and questions.confirm(question, questions.may_ask):
+        with _optional("those folders"):
+            create_missing(mailbox, config, layout)
+            for folder in missing:
+                mailbox.create(folder)
 
 
 def _rank(role: Role) -> int:

@@ -29,15 +29,17 @@ _limit_option = click.option(
 @click.option("--html", is_flag=True, help="Print the HTML version.")
 @json_option
 def digest(name: str, since: float, html: bool, as_json: bool) -> None:
-    """Print what was set aside or filed and is still unread."""
+    """Print the digest: what needs you, and what was moved."""
     from mailimmune.operations.senders import stored_proposals
     from mailimmune.reports.digest import gather_digest
     from mailimmune.reports.wording import render
     from mailimmune.sync.folders import stored_layout
+    from mailimmune.sync.notices import links_of
 
     with learned(name) as (config, store, model):
         proposed = stored_proposals(config, store, model)
-        gathered = gather_digest(store, name, stored_layout(config, store), time.time() - since, proposed)
+        links = links_of(config, store, time.time() - since, time.time())
+        gathered = gather_digest(store, name, stored_layout(config, store), links, proposed, repeat=True)
     if as_json:
         echo_json(asdict(gathered))
     elif gathered.is_empty and not html:

@@ -13,6 +13,8 @@ from mailimmune.config.paths import config_path, mailbox_names
 from mailimmune.errors import MailimmuneError
 from mailimmune.immune.settings import EngineName, EngineSettings
 from mailimmune.policy.lessons import LATER
+from mailimmune.policy.roles import Role, recognise
+from mailimmune.text import printable
 
 if TYPE_CHECKING:
     from mailimmune.evaluation.metrics import Outcome
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 # Mail from a server is held in memory, and `tune` replays it dozens of times.
 SAMPLE = 3000
+_NOT_SORTED = (Role.SENT, Role.JUNK, Role.TRASH, Role.IGNORED)
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -77,9 +80,7 @@ class Source:
         if self.later or self.skip:
             raise click.UsageError("--later and --skip are for a PATH; a mailbox's config names its folders.")
         if self.place is None and not mailbox_names():
-            raise click.UsageError(
-                "Say which mail: a folder of mbox files, a Maildir, or a configured mailbox."
-            )
+            raise click.UsageError("Say which mail: a mail store on disk, or a configured mailbox.")
         config = load_config(resolve_name(self.place))
         with progress_bar("Reading mail") as advance:
             messages = first_look(config, self.limit or SAMPLE, advance, suggest=False).sample
@@ -96,7 +97,7 @@ class Source:
             known = f" ({', '.join(names)})" if (names := mailbox_names()) else ""
             raise MailimmuneError(
                 f"{self.place!r} is neither a folder nor a configured mailbox.",
-                f"Name a folder of <Folder>.mbox files, a Maildir, or a mailbox{known}.",
+                f"Name a mail store on disk, or a mailbox{known}.",
             )
         stored = stored_mail(root)
         folders = {message.folder for message in stored}
@@ -105,8 +106,11 @@ class Source:
                 f"{root} has no mail in a folder named {unknown[0]!r}.",
                 f"It has: {', '.join(sorted(folders))}.",
             )
-        if not (stored := [message for message in stored if message.folder not in self.skip]):
-            raise click.UsageError("--skip leaves no mail.")
+        roles = recognise(dict.fromkeys(folders, frozenset()), {self.later or LATER: Role.LATER})
+        if unsorted := sorted({name for name in folders if roles[name] in _NOT_SORTED} - {*self.skip}):
+            click.echo(printable(f"Leaving out {', '.join(unsorted)}."), err=True)
+        if not (stored := [message for message in stored if message.folder not in (*self.skip, *unsorted)]):
+            raise click.UsageError("That leaves no mail.")
         for message in stored:
             if message.folder == self.later:
                 message.folder = LATER

@@ -1,4 +1,4 @@
-"""`senders`, `keep` and `aside`: where each sender's mail goes."""
+"""`senders`, `keep`, `aside`, `never` and `unsubscribe`: where each sender's mail goes."""
 
 import time
 from dataclasses import asdict
@@ -16,6 +16,7 @@ from mailimmune.cli.common import (
 )
 from mailimmune.cli.owner import ask
 from mailimmune.config.paths import database_path
+from mailimmune.policy.lessons import LATER
 from mailimmune.text import printable
 
 _sender_argument = click.argument(
@@ -79,7 +80,9 @@ def keep(words: tuple[str, ...]) -> None:
     SENDER is an address, a domain, a list's id, or part of one known address. It holds until you say or drag
     otherwise. No old mail moves; `undo` does that.
     """
-    click.echo(printable(f"Further mail from {_instruct(words, aside=False)['value']} stays in the inbox."))
+    click.echo(
+        printable(f"Further mail from {_instruct(words, destination=None)['value']} stays in the inbox.")
+    )
 
 
 @click.command(epilog=examples("mailimmune aside offers@shop.example", "mailimmune aside home shop.example"))
@@ -90,14 +93,38 @@ def aside(words: tuple[str, ...]) -> None:
     SENDER is as for `keep`. Urgent mail and replies in your own threads still stay, and so do the receipts of
     a sender of offers. No old mail moves; `sweep` does that.
     """
-    rule = _instruct(words, aside=True)
+    rule = _instruct(words, destination=LATER)
     spared = "Receipts and urgent mail stay" if rule["spares_receipts"] else "Urgent mail stays"
     click.echo(printable(f"Further mail from {rule['value']} is set aside. {spared} in the inbox."))
 
 
-def _instruct(words: tuple[str, ...], aside: bool) -> dict[str, object]:
+@click.command(epilog=examples("mailimmune never offers@shop.example"))
+@_sender_argument
+def never(words: tuple[str, ...]) -> None:
+    """Send all of a sender's further mail to Later/Never.
+
+    SENDER is as for `keep`, which ends this. Even receipts and urgent mail go there, unlisted.
+    """
+    rule = _instruct(words, "never")
+    click.echo(printable(f"All further mail from {rule['value']} goes to {rule['destination']}."))
+
+
+@click.command(epilog=examples("mailimmune unsubscribe offers@shop.example"))
+@_sender_argument
+def unsubscribe(words: tuple[str, ...]) -> None:
+    """Ask a sender to stop. This cannot be undone.
+
+    SENDER is as for `keep`. It sends a one-click request where that is safe; otherwise the digest gives the
+    sender's own link.
+    """
+    rule = _instruct(words, "unsubscribe")
+    click.echo(printable(f"Further mail from {rule['value']} goes to {rule['destination']}."))
+    click.echo("`mailimmune digest` tells whether you were unsubscribed. That cannot be undone.")
+
+
+def _instruct(words: tuple[str, ...], action: str = "instruct", **arguments: str | None) -> dict[str, object]:
     name, sender = split_name(words)
     if not sender:
         raise click.UsageError("Say whose mail: an address, a domain or a list's id.")
-    rule: dict[str, object] = ask(name, "instruct", sender=sender, aside=aside)
+    rule: dict[str, object] = ask(name, action, sender=sender, **arguments)
     return rule

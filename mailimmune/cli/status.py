@@ -43,21 +43,16 @@ def echo_status(status: dict[str, Any]) -> None:
     if not status["indexed"]:
         return
 
-    naive, memory = status["cells"]["naive"], status["cells"]["memory"]
-    rows = [("In all", _shares(status))]
     weeks = zip(
         ("Last 7 days", "1 week before", "2 weeks before", "3 weeks before"), status["trend"], strict=True
     )
-    if status["trend"][0]["seen"] < status["seen"]:
-        rows += [(label, _shares(week)) for label, week in weeks if week["seen"] or week["corrections"]]
-    rows += [
-        ("Moved", f"{status['set_aside']:,} set aside, {status['filed']:,} filed by topic"),
-        (
-            "Learned",
-            f"{naive:,} naive and {memory:,} memory cells, {plural(status['genes'], 'gene')}",
-        ),
+    periods = [
+        (label, week) for n, (label, week) in enumerate(weeks) if not n or week["seen"] or week["corrections"]
     ]
-    echo_table(rows)
+    if status["trend"][0]["seen"] < status["seen"]:
+        periods.append(("In all", status))
+    heading = ("", "New mail", "Kept out of the inbox", "You dragged away", "You rescued")
+    echo_table([heading, *((label, *_shares(counts)) for label, counts in periods)])
     if status["recent"]:
         click.echo("  Recent decisions")
         echo_decisions(status["recent"], indent="    ")
@@ -74,8 +69,8 @@ def _notes(status: dict[str, Any]) -> list[str]:
     return [note for note in notes + status["warnings"] if note]
 
 
-def _shares(counts: dict[str, Any]) -> str:
-    seen, moved, wrong = counts["seen"], counts["moved"], counts["reversals"]
-    moves = f"moved {moved:,} of {seen:,} new" + (f" ({moved / seen:.0%})" if moved <= seen > 0 else "")
-    mistakes = f", {wrong:,} of {moved:,} moved wrongly" if moved else ""
-    return f"{moves}{mistakes}; {plural(counts['corrections'], 'correction')}"
+def _shares(counts: dict[str, Any]) -> tuple[str, ...]:
+    seen, moved = counts["seen"], counts["moved"]
+    share = f" ({moved / seen:.0%})" if moved <= seen > 0 else ""
+    filed = f", {counts['filed']:,} of it filed" if counts["filed"] else ""
+    return f"{seen:,}", f"{moved:,}{share}{filed}", f"{counts['dragged_away']:,}", f"{counts['reversals']:,}"

@@ -4,6 +4,7 @@ import ipaddress
 import re
 import unicodedata
 from datetime import time
+from email.utils import parseaddr
 from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -54,6 +55,18 @@ def _is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+def _period(typed: object) -> object:
+    word = str(typed).strip().lower()
+    return {"daily": "day", "weekly": "week"}.get(word, word)
+
+
+def _address(typed: str) -> str:
+    address = parseaddr(typed.removeprefix("mailto:"))[1]
+    if "@" not in address.strip("@"):
+        raise ValueError("should be a mail address, such as me@example.org")
+    return address
+
+
 def _secure_url(url: str) -> str:
     parts = urlsplit(url)
     if not parts.hostname or not (
@@ -86,6 +99,11 @@ class ImapSettings(Section):
         default="tls", description='"tls" or "starttls"; "none" is accepted for loopback only.'
     )
     user: Text = Field(description="The name to sign in with.", examples=["me@example.org"])
+    address: Annotated[str, AfterValidator(_address)] | None = Field(
+        default=None,
+        description="Where the digest's links write to. By default found from user, or the Sent folder.",
+        examples=["me@example.org"],
+    )
     password_command: Text | None = Field(
         default=None,
         description="A shell command whose first line is the password.",
@@ -173,6 +191,13 @@ class FolderSettings(Section):
         default=(),
         description="Topics that are filed only once you have read the message.",
         examples=[["Receipts"]],
+    )
+    expire_days: int = Field(
+        default=0,
+        ge=0,
+        le=3650,
+        description="Unread, unflagged mail that was set aside goes to Trash after this long. 0 is never.",
+        examples=[30],
     )
     archive: FolderName | None = Field(
         default=None, description="If not found by itself.", examples=["Archive"]
@@ -274,8 +299,17 @@ class DaemonSettings(Section):
 
 
 class DigestSettings(Section):
-    enabled: bool = Field(default=True, description="Put a daily list of moved, unread mail in the inbox.")
-    at: time = Field(default=time(7), description="Local time of day.", examples=["07:00"])
+    enabled: bool = Field(default=True, description="Put a digest of what was moved in the inbox.")
+    every: Annotated[Literal["day", "week"], BeforeValidator(_period)] = Field(
+        default="day", description='"day", or "week" for Mondays.', examples=["week"]
+    )
+    at: time = Field(
+        default=time(7), description="Local time of day. Snoozed mail returns then too.", examples=["07:00"]
+    )
+
+    @property
+    def hour(self) -> time:
+        return self.at.replace(tzinfo=None)
 
 
 class Config(Section):

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from imapclient import DELETED
+from imapclient import DELETED, SEEN
 from imapclient.datetime_util import parse_to_datetime
 from imapclient.exceptions import IMAPClientReadOnlyError, ProtocolError
 
@@ -176,6 +176,11 @@ class ImapMailbox:
             for batch in batched(uids, UIDS_PER_COMMAND):
                 client.add_flags(batch, [DELETED], silent=True)
                 client.uid_expunge(batch)  # RFC 4315 2.1: only these, whatever else is marked deleted
+
+    def mark_unread(self, folder: str, uids: Collection[int]) -> None:
+        with self._in(folder, writable=True) as client:
+            for batch in batched(uids, UIDS_PER_COMMAND):
+                client.remove_flags(batch, [SEEN], silent=True)
 
     def wait(self, seconds: float, wake: int) -> bool:
         self._quiet = False

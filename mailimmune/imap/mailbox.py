@@ -102,6 +102,9 @@ class Mailbox(Protocol):
     def remove(self, folder: str, uids: Collection[int]) -> None:
         """Expunge just these. Needs UIDPLUS."""
 
+    def mark_unread(self, folder: str, uids: Collection[int]) -> None:
+        """The only change of a flag that lasts: a snooze ends with it."""
+
     def wait(self, seconds: float, wake: int) -> bool:
         """True as soon as the inbox may have changed; False when `wake` is readable or time is up."""
 

@@ -113,6 +113,10 @@ class MemoryMailbox:
         for uid in self._found(folder, uids):
             self.stored[folder].pop(uid)
 
+    def mark_unread(self, folder: str, uids: Collection[int]) -> None:
+        for uid, message in self._found(folder, uids).items():
+            self.stored[folder].set_flags(uid, message.flags & ~Flags.SEEN)
+
     def wait(self, seconds: float, wake: int) -> bool:
         select.select([wake], [], [], min(seconds, _POLL_SECONDS))
         return True

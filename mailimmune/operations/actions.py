@@ -8,63 +8,49 @@ from typing import Any
 from mailimmune.errors import MailimmuneError
 from mailimmune.imap.mailbox import CANNOT_MOVE
 from mailimmune.immune.innate.kinds import Kind
-from mailimmune.mail.message import Envelope
 from mailimmune.operations.senders import find_sender
-from mailimmune.policy.decision import Rule
-from mailimmune.policy.lessons import INBOX, LATER, Assessment
-from mailimmune.policy.streams import Group
+from mailimmune.policy.layout import Role
+from mailimmune.policy.lessons import INBOX, Assessment
+from mailimmune.policy.piles import NEVER, UNSUBSCRIBE, is_snooze
+from mailimmune.reports.decisions import find_message
+from mailimmune.reports.wording import verdict_line
 from mailimmune.store.controls import Fact
-from mailimmune.store.database import Store
 from mailimmune.store.records import Outcome, State, Verdict
-from mailimmune.sync.fetch import fetch_mail
+from mailimmune.sync import steering
+from mailimmune.sync.fetch import name_mail
 from mailimmune.sync.learner import Learner
+from mailimmune.sync.retention import stale_mail
 from mailimmune.sync.round import Sync
 
 
 def pause(learner: Learner) -> None:
     with learner.store.transaction():
-        learner.store.facts[Fact.PAUSED_AT] = time.time()
+        steering.pause(learner.store, time.time())
 
 
 def resume(learner: Learner) -> int:
     """Returns how many messages were held."""
-    facts = learner.store.facts
     with learner.store.transaction():
-        if facts[Fact.BRAKE]:
-            facts[Fact.BRAKE_RELEASED_AT] = time.time()
-        facts[Fact.PAUSED_AT] = facts[Fact.BRAKE] = None
-        if (facts[Fact.CLAIM] or {}).get("lost"):
-            facts[Fact.CLAIM] = {"resumed": True}
+        steering.resume(learner.store, time.time())
     return learner.store.messages.count_unsorted()
 
 
 def accept(learner: Learner, keys: list[str]) -> None:
     with learner.learning():
-        learner.model.accept(keys)
-        learner.store.facts[Fact.ACCEPTED] = sorted({*keys, *(learner.store.facts[Fact.ACCEPTED] or ())})
+        steering.accept(learner, keys)
 
 
-def instruct(learner: Learner, sender: str, aside: bool) -> dict[str, Any]:
+def instruct(learner: Learner, sender: str, destination: str | None) -> dict[str, Any]:
     """`keep` and `aside`. Returns the rule."""
     store = learner.store
-    kind, value = find_sender(store, sender)
-    rule = Rule(kind, value, LATER if aside else None, time.time())
-    known = (message for message, _ in store.streams.recent(0))
-    groups = {m.stream_group for m in known if rule.matches(Envelope("", sender=m.sender, list_id=m.list_id))}
-    fields = asdict(replace(rule, spares_receipts=not groups or Group.MASS in groups))
     with store.transaction():
-        store.facts[Fact.INSTRUCTIONS] = [fields, *_instructions_but(store, value)]
-    return fields
-
-
-def _instructions_but(store: Store, value: str) -> list[dict[str, Any]]:
-    return [fields for fields in store.facts[Fact.INSTRUCTIONS] or () if fields["value"] != value]
+        return asdict(steering.instruct(store, find_sender(store, sender), destination, time.time()))
 
 
 def forget_sender(learner: Learner, address: str) -> int | None:
     """Returns how many lessons there were, or None if the address was unknown."""
     store, facts = learner.store, learner.store.facts
-    messages, others = store.messages.sent_by(address), _instructions_but(store, address)
+    messages, others = store.messages.sent_by(address), steering.instructions_but(store, address)
     lessons = sum(message.lesson is not None for message in messages)
     was_known = bool(messages) or len(others) < len(facts[Fact.INSTRUCTIONS] or ())
     streams = {message.stream for message in messages if message.stream and message.kind is not Kind.LIST}
@@ -79,11 +65,18 @@ def forget_sender(learner: Learner, address: str) -> int | None:
         store.messages.save(messages)
         store.messages.discount(streams=streams)
         store.verdicts.remove(message.id for message in messages)
+        store.departures.remove(message.id for message in messages)
+        asked = [question for question in store.questions.all() if address in question.asked]
+        store.questions.save(replace(question, asked=()) for question in asked)
+        for message in store.messages.get(question.message for question in asked).values():
+            message.forget()
+            store.messages.save([message])
     return lessons if was_known else None
 
 
 def forget_topic(learner: Learner, topic: str) -> int:
     """That the topic's mail was wanted is not forgotten, or some of it might be set aside."""
+    facts = learner.store.facts
     messages = [m for m in learner.store.messages.taught() if m.lesson and m.lesson.topic == topic]
     with learner.learning():
         learner.model.forget_topic(topic)
@@ -91,6 +84,7 @@ def forget_topic(learner: Learner, topic: str) -> int:
             message.lesson = message.lesson and replace(message.lesson, topic=None)
         learner.store.messages.save(messages)
         learner.store.messages.discount(home=topic)
+        facts[Fact.TOPICS] = [name for name in facts[Fact.TOPICS] or () if name != topic]
     return len(messages)
 
 
@@ -111,21 +105,83 @@ def undo(sync: Sync, ids: list[int]) -> list[int]:
 def sweep(sync: Sync, verdicts: list[dict[str, Any]]) -> int:
     """Carries out verdicts that the user has confirmed, and returns how many messages were moved."""
     _require_moves(sync)
-    if sync.config.daemon.preview:
-        raise MailimmuneError("In preview it moves nothing.", "Turn daemon.preview off, and restart it.")
+    _refuse_in_preview(sync)
     store = sync.store
     confirmed = [
         Verdict(**{**fields, "assessment": Assessment(**fields["assessment"])}) for fields in verdicts
     ]
     messages = store.messages.get(verdict.message for verdict in confirmed)
-    nameless = store.placements.homes([message for message in messages.values() if not message.named_at])
-    for key, mail in fetch_mail(sync.mailbox, nameless).mail.items():
-        messages[key].name(mail.envelope, time.time())
+    name_mail(sync.mailbox, store, messages.values(), time.time())
     with store.transaction():
         store.messages.save(messages.values())
         store.facts[Fact.SWEPT] = list(messages)
     sync.carry_out_earlier(confirmed)
     return sum(verdict.outcome is Outcome.MOVED for verdict in store.verdicts.of(messages).values())
+
+
+def never(sync: Sync, sender: str) -> dict[str, Any]:
+    find_sender(sync.store, sender)
+    folder = sync.orders.folder(NEVER)
+    return instruct(sync.learner, sender, NEVER) | {"destination": folder}
+
+
+def unsubscribe(sync: Sync, sender: str) -> dict[str, Any]:
+    """Returns the rule. The request's outcome is for `log` and the digest to tell."""
+    _refuse_in_preview(sync)
+    sync.orders.leave(find_sender(sync.store, sender))
+    folder = sync.orders.folder(UNSUBSCRIBE)
+    rule = instruct(sync.learner, sender, UNSUBSCRIBE) | {"destination": folder}
+    sync.obey_orders()
+    return rule
+
+
+def snooze(sync: Sync, query: str, until: str) -> str:
+    """Returns what to tell the user."""
+    _require_moves(sync)
+    _refuse_in_preview(sync)
+    if not is_snooze(until):
+        raise MailimmuneError(
+            f"{until!r} is no time to snooze until.", "Try tomorrow, next week, 3 days or friday."
+        )
+    message = find_message(sync.store, query)
+    folder = sync.orders.folder(until.strip().capitalize())
+    if not (places := sync.store.placements.homes([message])):
+        raise MailimmuneError(
+            "That message is no longer on the server.", "`mailimmune log` lists recent ones."
+        )
+    if message.home != folder:
+        sync.run_errand(places, folder, "you snoozed it")
+    sync.obey_orders()
+    return verdict_line(sync.store.verdicts.of([message.id])[message.id], message)
+
+
+def expire(sync: Sync, days: int, dry_run: bool) -> int:
+    """Returns how many messages it moved, or would."""
+    if not sync.layout.folders(Role.TRASH):
+        raise MailimmuneError("No Trash folder was found.", "Name it as folders.trash in the config.")
+    stale = [place.message for place in stale_mail(sync.store, sync.layout, days, time.time())]
+    if dry_run:
+        return len(stale)
+    _require_moves(sync)
+    _refuse_in_preview(sync)
+    sync.expire(days)
+    return sum(message.home == sync.layout.bin for message in sync.store.messages.get(stale).values())
+
+
+def topic(sync: Sync, folder: str) -> str:
+    sync.scanner.scan_all()
+    with sync.store.transaction():
+        adopted = steering.adopt_topic(sync.store, sync.layout, folder)
+    if not adopted:
+        free = ", ".join(sync.layout.folders(Role.OTHER)) or "none; make one in your mail client"
+        raise MailimmuneError(f"{folder!r} is no folder that could become a topic.", f"These could: {free}.")
+    sync.catch_up(full=True)
+    return adopted
+
+
+def _refuse_in_preview(sync: Sync) -> None:
+    if sync.config.daemon.preview:
+        raise MailimmuneError("In preview it moves nothing.", "Turn daemon.preview off, and restart it.")
 
 
 def _require_moves(sync: Sync) -> None:
@@ -138,4 +194,4 @@ def _by_name(*actions: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
 
 
 OFFLINE = _by_name(pause, resume, accept, instruct, forget_sender, forget_topic)
-ONLINE = _by_name(refresh, undo, sweep)
+ONLINE = _by_name(refresh, undo, sweep, never, unsubscribe, snooze, expire, topic)

@@ -13,10 +13,12 @@ from mailimmune.config.schema import Config
 from mailimmune.durations import DAY
 from mailimmune.evaluation.user import Downloaded
 from mailimmune.imap.client import connect
+from mailimmune.immune.innate.kinds import Kind
 from mailimmune.model.model import Model
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX, LATER, Evidence, escaped
+from mailimmune.policy.piles import NEVER, UNSUBSCRIBE
 from mailimmune.reports.digest import Proposal
 from mailimmune.store.database import scratch_store
 from mailimmune.store.records import Message, Outcome, Verdict
@@ -87,13 +89,19 @@ def rank_unread(config: Config, progress: history.Progress) -> list[tuple[float,
         unread = {
             p.message: p for name in folders for p in sync.store.placements.unread(name, _UNREAD_RANKED)
         }
-        messages = sorted(sync.store.messages.get(unread).values(), key=lambda m: m.arrived)[-_UNREAD_RANKED:]
+        messages = sorted(sync.store.messages.get(unread).values(), key=lambda m: m.arrived)
+        messages = [m for m in messages if not _is_put_away(m, sync.layout)][-_UNREAD_RANKED:]
         mail = fetch_mail(sync.mailbox, (unread[message.id] for message in messages)).mail
         ranked = []
         for message in (message for message in messages if message.id in mail):
             message.name(mail[message.id].envelope, time.time())
             ranked.append((-sync.learner.model.assess(mail[message.id]).habit_score, message))
         return sorted(ranked, key=lambda entry: (Flags.FLAGGED not in unread[entry[1].id].flags, -entry[0]))
+
+
+def _is_put_away(message: Message, layout: Layout) -> bool:
+    is_filed = layout.role(message.home) is Role.TOPIC and message.kind is Kind.RECEIPT
+    return is_filed or message.home in map(layout.under_later, (NEVER, UNSUBSCRIBE))
 
 
 @dataclass(frozen=True)

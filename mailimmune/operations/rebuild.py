@@ -21,7 +21,17 @@ from mailimmune.sync.installation import Installation
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.round import Sync
 
-_KEPT_FACTS = (Fact.PAUSED_AT, Fact.ACCEPTED, Fact.INSTRUCTIONS, Fact.CLAIM)
+_KEPT_FACTS = (
+    Fact.PAUSED_AT,
+    Fact.ACCEPTED,
+    Fact.INSTRUCTIONS,
+    Fact.CLAIM,
+    Fact.SECRET,
+    Fact.OBEYED,
+    Fact.SNOOZES,
+    Fact.TOPICS,
+    Fact.INERT,
+)
 _MOST_CORRECTIONS = 2000
 
 
@@ -94,6 +104,7 @@ def _restore(sync: Sync, salvage: _Salvage) -> int:
         store.tallies.save(salvage.tallies)
         for fact, value in salvage.facts.items():
             store.facts[fact] = value
+        store.facts[Fact.INERT] = salvage.facts.get(Fact.INERT) or {}  # or snoozed mail would never return
     actions.accept(sync.learner, salvage.facts.get(Fact.ACCEPTED) or [])
     return len(corrections)
 

@@ -33,11 +33,10 @@ def ask(config: Config, action: str, progress: Progress = no_progress, **argumen
         if action in actions.OFFLINE:
             return actions.OFFLINE[action](learner, **arguments)
         with closing(connect(config)) as mailbox:
-            return _act_online(
-                Sync(config, mailbox, learner, installation=Installation(config), progress=progress),
-                action,
-                arguments,
-            )
+            sync = Sync(config, mailbox, learner, installation=Installation(config), progress=progress)
+            result = _act_online(sync, action, arguments)
+            sync.unsubscriber.collect(seconds=None)
+            return result
 
 
 def _act_online(sync: Sync, action: str, arguments: dict[str, Any]) -> Any:

@@ -85,7 +85,7 @@ def _sorting_trouble(name: str, store: Store, now: float) -> tuple[str, str] | N
 def _counts(tally: Tally) -> dict[str, Any]:
     return {
         key: getattr(tally, key)
-        for key in ("seen", "moved", "set_aside", "filed", "corrections", "reversals")
+        for key in ("seen", "moved", "set_aside", "filed", "corrections", "reversals", "dragged_away")
     }
 
 

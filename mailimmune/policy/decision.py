@@ -53,6 +53,7 @@ class Rule:
     destination: str | None  # None keeps it in the inbox
     given_at: float = 0  # by a command; a later drag then overrules it
     spares_receipts: bool = False
+    spares_nothing: bool = False
 
     def matches(self, envelope: Envelope) -> bool:
         value = self.value.rpartition("<")[2].strip(">@*. ")
@@ -104,10 +105,13 @@ def decide(facts: Facts, policy: Policy) -> Decision:
         )
         safeguard = "it is flagged" if facts.flagged else None
     elif instruction := _instruction(facts, policy):
-        asked = "set aside" if instruction.destination else "keep"
+        asked = (
+            "never see" if instruction.spares_nothing else "set aside" if instruction.destination else "keep"
+        )
         reason = f"you asked on {spoken_date(instruction.given_at)} to {asked} mail from {instruction.value}"
         decision = Decision(instruction.destination, reason, Ground.RULE)
-        safeguard = _safeguard(replace(facts, from_correspondent=False))
+        is_guarded = facts.flagged or not instruction.spares_nothing
+        safeguard = _safeguard(replace(facts, from_correspondent=False)) if is_guarded else None
     else:
         safeguard = _safeguard(facts)
         move = (None if safeguard else _setting_aside(facts, policy)) or _filing(facts, policy)
@@ -127,7 +131,7 @@ def _instruction(facts: Facts, policy: Policy) -> Rule | None:
         return None
     kind = facts.nature.kind
     spared = kind in (Kind.SECURITY, Kind.CALENDAR) or (kind is Kind.RECEIPT and rule.spares_receipts)
-    return None if rule.destination and spared else rule
+    return None if rule.destination and spared and not rule.spares_nothing else rule
 
 
 def _safeguard(facts: Facts) -> str | None:

@@ -23,7 +23,17 @@ _PASSED_AFTER = DAY  # enough for a stream's standing, where a message that is r
 _KEPT_AFTER = DAY  # time to file or delete a message after reading it
 
 # Which of a message's folders counts. A topic label says more than the inbox label, which beats Later.
-_PRECEDENCE = (Role.TOPIC, Role.INBOX, Role.LATER, Role.OTHER, Role.JUNK, Role.TRASH, Role.ARCHIVE, Role.ALL)
+_PRECEDENCE = (
+    Role.TOPIC,
+    Role.INBOX,
+    Role.SNOOZE,
+    Role.LATER,
+    Role.OTHER,
+    Role.JUNK,
+    Role.TRASH,
+    Role.ARCHIVE,
+    Role.ALL,
+)
 
 
 def choose_home(previous: str | None, folders: Sequence[str], layout: Layout, labels: bool) -> str | None:
@@ -55,6 +65,8 @@ def lesson_of_move(
         return lesson_of_place(destination, layout, Evidence.DELIVERED)
     by_hand = Evidence.REVERSAL if was_our_move else Evidence.DRAG
     match layout.role(source), layout.role(destination):
+        case Role.LATER, Role.LATER:
+            return Lesson(Evidence.DRAG, wanted=False)  # our move was right, and this refines it
         case _, Role.LATER | Role.TOPIC:
             return lesson_of_place(destination, layout, by_hand)
         case (Role.LATER | Role.JUNK | Role.TRASH, Role.INBOX) | (Role.LATER, Role.OTHER):

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from mailimmune.policy.lessons import INBOX
-from mailimmune.policy.roles import Role, recognise
+from mailimmune.policy.piles import is_snooze, leaf_under
+from mailimmune.policy.roles import Role, has_special_use, recognise
 
-__all__ = ["Layout", "Role", "assign_roles"]
+__all__ = ["Layout", "Role", "assign_roles", "piles_of"]
 
 CLAIM = re.compile(r"mailimmune-\d+-[0-9a-f]{8}$")  # the folder that names the installation which sorts
 
@@ -32,6 +33,18 @@ class Layout:
             else self.roles.get(folder or "", Role.OTHER)
         )
 
+    def under_later(self, leaf: str) -> str | None:
+        """Letter case does not matter."""
+        folders = (*sorted(self.piles), *self.folders(Role.SNOOZE))
+        return next(
+            (f for f in folders if (leaf_under(self.later, f) or "").casefold() == leaf.casefold()), None
+        )
+
+    @property
+    def bin(self) -> str:
+        """Where our own mail goes once it has served."""
+        return min(self.folders(Role.TRASH), key=len, default=self.later)
+
     def folders(self, *roles: Role) -> list[str]:
         return [folder for folder, role in self.roles.items() if role in roles]
 
@@ -45,4 +58,13 @@ def assign_roles(
 ) -> Layout:
     """The config's word comes first, then the server's attributes, then the usual names."""
     fixed = {**named, **dict.fromkeys(topics, Role.TOPIC), later: Role.LATER, INBOX: Role.INBOX}
-    return Layout(recognise(attributes, fixed), later, tuple(topics))
+    under = {name: leaf for name in attributes if (leaf := leaf_under(later, name))}
+    acting = {name: Role.SNOOZE if is_snooze(leaf) else Role.LATER for name, leaf in under.items()}
+    roles = recognise(
+        attributes, {n: role for n, role in acting.items() if not has_special_use(n, attributes)} | fixed
+    )
+    return Layout(roles, later, tuple(topics), piles_of(roles, later))
+
+
+def piles_of(roles: Mapping[str, Role], later: str) -> frozenset[str]:
+    return frozenset(name for name, role in roles.items() if role is Role.LATER and name != later)

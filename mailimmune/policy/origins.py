@@ -7,7 +7,7 @@ from itertools import accumulate
 from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX
 
-_SOURCES = (Role.JUNK, Role.TRASH, Role.LATER, Role.TOPIC, Role.ARCHIVE, Role.OTHER)
+_SOURCES = (Role.JUNK, Role.TRASH, Role.LATER, Role.SNOOZE, Role.TOPIC, Role.ARCHIVE, Role.OTHER)
 
 
 @dataclass(frozen=True)

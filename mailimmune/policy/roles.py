@@ -15,7 +15,8 @@ Listing = Mapping[str, frozenset[str]]  # each folder with its lower-case attrib
 
 class Role(StrEnum):
     INBOX = "inbox"
-    LATER = "later"
+    LATER = "later"  # and the piles under it
+    SNOOZE = "snooze"
     TOPIC = "topic"
     ARCHIVE = "archive"
     JUNK = "junk"

@@ -47,7 +47,7 @@ def fate_of(role: Role, *, read: bool, passed_over: bool) -> Fate | None:
     match role:
         case Role.LATER:
             return Fate.FOUND_IN_LATER
-        case Role.JUNK | Role.SENT | Role.IGNORED:
+        case Role.JUNK | Role.SENT | Role.IGNORED | Role.SNOOZE:
             return None
         case Role.TOPIC:
             return Fate.READ  # filing shows as much interest as reading does

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from mailimmune.batches import batched
+from mailimmune.durations import DAY, WEEK
 from mailimmune.errors import MailimmuneError
 from mailimmune.reports.wording import message_fields
 from mailimmune.store.activity import day_of
@@ -35,6 +36,7 @@ class Chart:
 class Report:
     name: str
     written: str
+    week: dict[str, int]
     totals: dict[str, int]
     charts: list[Chart]
     senders: list[tuple[str, int]]
@@ -64,16 +66,23 @@ def gather_report(
         "kept": lambda t: t.seen - t.moved,
     }
     corrections = {
-        "other moves of yours": lambda t: t.corrections - t.reversals,
-        "wrong moves undone": lambda t: t.reversals,
+        "dragged away": lambda t: t.dragged_away,
+        "rescued": lambda t: t.reversals,
+        "filed by hand": lambda t: t.corrections - t.reversals - t.dragged_away,
     }
     population = [(period[0].day, [period[-1].memory, period[-1].naive]) for period in periods]
-    total = store.tallies.total()
+    total, week = store.tallies.total(), store.tallies.total(day_of(now - WEEK + DAY))
     set_aside = store.verdicts.newest(outcomes=[Outcome.MOVED], destination=later)
     senders = Counter(m.sender for m in store.messages.get(v.message for v in set_aside).values() if m.sender)
     return Report(
         name,
         day_of(now),
+        {
+            "new messages": week.seen,
+            "kept out of the inbox": week.moved,
+            "you dragged away": week.dragged_away,
+            "you rescued": week.reversals,
+        },
         {
             "new messages": total.seen,
             "set aside": total.set_aside,

@@ -15,6 +15,8 @@ _OUTCOMES = {
     Outcome.FAILED: "not moved to {}",
     Outcome.UNDONE: "moved to {}, undone",
     Outcome.CORRECTED: "moved to {}, corrected",
+    Outcome.SNOOZED: "snoozed in {}",
+    Outcome.NOTED: "obeyed",
 }
 
 

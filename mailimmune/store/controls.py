@@ -35,6 +35,14 @@ class Fact(StrEnum):
     SCRUBBED_AT = "scrubbed at"
     DIGEST_REFUSED = "digest refused"
     SWEPT = "swept"  # the messages of the last sweep
+    SECRET = "secret"  # signs the digest's links
+    OWN_ADDRESS = "own address"  # as the Sent folder shows it
+    ORDERS = "orders"  # drags and commands that are still to be obeyed
+    OBEYED = "obeyed"  # hashes of the latest commands, and of their subjects
+    ECHOES = "echoes"  # commands that have come back to the inbox
+    SNOOZES = "snoozes"  # by fingerprint, the folder and the day on which the snooze began
+    INERT = "inert"  # by folder under Later, the first UID that was not there before folders acted
+    TOPICS = "topics"  # beyond the config's
     SUGGESTED = "suggested"  # in a digest
     ACCEPTED = "accepted suggestions"
 

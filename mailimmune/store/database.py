@@ -14,6 +14,7 @@ from mailimmune.errors import MailimmuneError, StateError
 from mailimmune.store import records, tables
 from mailimmune.store.activity import Journal, Tallies, Verdicts
 from mailimmune.store.controls import Facts, Request, Requests
+from mailimmune.store.errands import Departures, Questions
 from mailimmune.store.index import Folders, Messages, Placements, Relations
 from mailimmune.store.learned import Learned
 from mailimmune.store.streams import Streams
@@ -43,6 +44,8 @@ class Store:
         self.journal = Journal(connection, records.Move)
         self.tallies = Tallies(connection, records.Tally)
         self.requests = Requests(connection, Request)
+        self.departures = Departures(connection, records.Departure)
+        self.questions = Questions(connection, records.Question)
         self.relations = Relations(connection)
         self.facts = Facts(connection)
         self.learned = Learned(connection)

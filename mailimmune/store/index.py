@@ -1,6 +1,7 @@
 """Our picture of the mailbox: its folders, its messages, which sits where, and whom the user writes to."""
 
 import json
+import math
 from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
 
@@ -136,10 +137,12 @@ class Messages(Rows[Message]):
     def count_corrected(self, since: float) -> int:
         return self._count(messages.c.corrected_at >= since)
 
-    def moved(self, since: float = 0) -> list[Message]:
+    def moved(self, since: float = 0, before: float = math.inf) -> list[Message]:
         """Mail that is still where we put it, the newest move first."""
         present = messages.c.id.in_(select(placements.c.message))
-        return self._where(messages.c.moved_at >= since, present, order=messages.c.moved_at.desc())
+        return self._where(
+            messages.c.moved_at.between(since, before), present, order=messages.c.moved_at.desc()
+        )
 
     def unchallenged(self, moved_before: float, limit: int) -> list[Message]:
         """Untaught mail that is where we put it, in a folder that the user has used since."""
@@ -181,6 +184,15 @@ class Messages(Rows[Message]):
         newest = self._connection.scalars(_NEWEST_ARRIVALS).all()
         return min(now, newest[-1]) if newest else now if default is None else default
 
+    def filed_by_hand(self, folders: Collection[str], since: float) -> Sequence[str]:
+        """The folder of each message that came to the inbox, and that the user then put in one of these."""
+        query = select(messages.c.home).join(tables.verdicts, tables.verdicts.c.message == messages.c.id)
+        return self._connection.scalars(
+            query.where(
+                tables.verdicts.c.time >= since, messages.c.home.in_(folders), messages.c.moved_at.is_(None)
+            )
+        ).all()
+
     def taught(self) -> list[Message]:
         return self._where(messages.c.lesson.is_not(None))
 
@@ -207,7 +219,10 @@ class Messages(Rows[Message]):
         self._connection.execute(update(messages).where(chosen).values(discounted=True))
 
     def forget_names(self, before: float) -> int:
-        nameless = {"named_at": None, "message_id": "", "sender": "", "subject": "", "list_id": ""}
+        nameless = {
+            "named_at": None,
+            **dict.fromkeys(("message_id", "sender", "sender_name", "subject", "list_id"), ""),
+        }
         return self._connection.execute(
             update(messages).where(messages.c.named_at < before).values(nameless)
         ).rowcount
@@ -232,6 +247,7 @@ class Relation(StrEnum):
     OWN_ADDRESS = "own"
     OWN_MESSAGE = "sent"
     WRITTEN_TO = "to"
+    HEARD_FROM = "heard"  # a correspondent has written, or one of the user's messages was answered
 
 
 class Relations:

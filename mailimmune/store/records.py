@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from mailimmune.immune.innate.kinds import Kind, Nature
 from mailimmune.mail.message import Envelope
@@ -102,6 +102,7 @@ class Message:
     named_at: float | None = None
     message_id: str = ""
     sender: str = ""
+    sender_name: str = ""
     subject: str = ""
     list_id: str = ""
     sender_key: int | None = None  # outlives `sender`, for `forget`
@@ -119,6 +120,12 @@ class Message:
     @property
     def order(self) -> tuple[float, int]:
         return self.arrived, self.id
+
+    @property
+    def source(self) -> tuple[Literal["sender", "list"], str]:
+        """Many write to a discussion list or a tracker, and none of them speaks for it."""
+        is_list = self.list_id and (self.kind is Kind.LIST or self.family is None)
+        return ("list", self.list_id) if is_list else ("sender", self.sender)
 
     def at_home(self, placements: Iterable[Placement]) -> Placement | None:
         return next((place for place in placements if place.live and place.folder == self.home), None)
@@ -144,6 +151,10 @@ class Message:
     def mark_changed(self, read_at: float | None = None) -> None:
         self.changed, self.read_at = True, self.read_at or read_at
 
+    def mark_snoozed(self) -> None:
+        """Whatever becomes of it after that, such as lying unread, teaches nothing."""
+        self.engaged = self.discounted = True
+
     def mark_unread(self) -> None:
         self.read_at = None
 
@@ -157,15 +168,20 @@ class Message:
     def forget(self) -> None:
         """Nameless mail raises no weak lessons, so none comes back by itself."""
         self.named_at = self.sender_key = self.corrected_at = self.stream = self.family = None
-        self.message_id = self.sender = self.subject = self.list_id = ""
+        self.message_id = self.sender = self.sender_name = self.subject = self.list_id = ""
 
     def name(self, envelope: Envelope, now: float) -> None:
         self.named_at = self.named_at or now
         self.sender_key = key_of(envelope.sender)
         self.message_id = envelope.message_id[:_LONGEST_TEXT]
         self.sender = envelope.sender[:_LONGEST_TEXT]
+        self.sender_name = envelope.sender_name[:_LONGEST_TEXT]
         self.subject = envelope.subject[:_LONGEST_TEXT]
         self.list_id = envelope.list_id[:_LONGEST_TEXT]
+
+    def name_command(self, subject: str, about: str) -> None:
+        """It is forgotten along with the sender that it is about."""
+        self.subject, self.sender_key = subject[:_LONGEST_TEXT], key_of(about)
 
     def classify(self, envelope: Envelope, nature: Nature) -> None:
         stream, self.kind = stream_of(envelope, nature), nature.kind
@@ -193,6 +209,8 @@ class Outcome(StrEnum):
     FAILED = "failed"
     UNDONE = "undone"
     CORRECTED = "corrected"  # the user has moved it since
+    SNOOZED = "snoozed"
+    NOTED = "noted"  # it carried an order of the user's
 
 
 @dataclass(slots=True)
@@ -208,7 +226,8 @@ class Verdict:
     assessment: Assessment | None = None
     origins: tuple[int, ...] = ()
     words: tuple[str, ...] = ()
-    swept: bool = False
+    swept: bool = False  # or otherwise not a decision on new mail
+    pressing: bool = False  # urgent, or from someone the user writes to
 
 
 @dataclass(slots=True)
@@ -240,10 +259,39 @@ class Tally:
     reversals: int = 0  # the corrections that undid one of our moves
     naive: int = 0
     memory: int = 0
+    dragged_away: int = 0  # the corrections that took unwanted mail out of the inbox
 
     @property
     def moved(self) -> int:
         return self.set_aside + self.filed
+
+
+class Progress(StrEnum):
+    OWED = "owed"
+    DONE = "done"
+    BY_HAND = "by hand"  # no request was possible, or it failed
+
+
+@dataclass(slots=True)
+class Departure:
+    """The user's wish to leave a mailing."""
+
+    stream: int
+    message: int
+    time: float
+    progress: Progress
+    link: str
+    note: str  # why it is left to the user
+
+
+@dataclass(slots=True)
+class Question:
+    """A recent message of the user's own."""
+
+    message: int
+    time: float
+    asked: tuple[str, ...]  # nobody, if it holds no question
+    told: bool = False  # a digest has said that it is unanswered
 
 
 def key_of(text: str) -> int:

@@ -67,6 +67,9 @@ class Streams(Rows[Message]):
             _DRAGGED_OF[of_family], key=key, group=like.stream_group, sender=like.sender_key, limit=limit
         )
 
+    def was_moved_before(self, like: Message, time: float) -> bool:
+        return bool(like.stream and self._count(messages.c.stream == like.stream, messages.c.moved_at < time))
+
     def groups_in_family(self, like: Message) -> set[Group]:
         return set(self._connection.scalars(_FAMILY_GROUPS, {"key": like.family})) if like.family else set()
 

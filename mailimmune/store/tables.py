@@ -25,9 +25,9 @@ from mailimmune.immune.innate.kinds import Kind
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.lessons import Assessment, Evidence, Lesson
 from mailimmune.policy.streams import Group
-from mailimmune.store.records import Outcome
+from mailimmune.store.records import Outcome, Progress
 
-SCHEMA_VERSION = "0002"
+SCHEMA_VERSION = "0003"
 
 
 class _Coded(TypeDecorator[Any]):
@@ -97,7 +97,7 @@ messages = Table(
     Column("lesson", _Coded(_record_text, _lesson)),
     Column("sender_key", Integer),
     Column("sample_rank", Integer),
-    *(_required(name, Text) for name in ("message_id", "sender", "subject", "list_id")),
+    *(_required(name, Text) for name in ("message_id", "sender", "sender_name", "subject", "list_id")),
     Column("kind", _Coded(str, Kind)),
     Column("stream_group", _Coded(str, Group)),
     *(Column(name, Integer) for name in _STREAM_KEYS),
@@ -144,6 +144,7 @@ verdicts = Table(
     _required("origins", _TUPLE),
     _required("words", _TUPLE),
     _required("swept", Boolean),
+    _required("pressing", Boolean),
     Index("verdicts_by_time", "time"),
     Index("verdicts_by_outcome", "outcome"),
 )
@@ -168,7 +169,7 @@ tallies = Table(
     Column("day", Text, primary_key=True),
     *(
         _required(n, Integer)
-        for n in ("seen", "set_aside", "filed", "corrections", "reversals", "naive", "memory")
+        for n in ("seen", "set_aside", "filed", "corrections", "reversals", "naive", "memory", "dragged_away")
     ),
 )
 
@@ -180,6 +181,26 @@ relations = Table(
     Column("relation", Text, primary_key=True),
     _required("time", Float),
     sqlite_with_rowid=False,
+)
+
+departures = Table(
+    "departures",
+    metadata,
+    Column("stream", Integer, primary_key=True),
+    _required("message", Integer),
+    _required("time", Float),
+    _required("progress", _Coded(str, Progress)),
+    _required("link", Text),
+    _required("note", Text),
+)
+
+questions = Table(
+    "questions",
+    metadata,
+    Column("message", Integer, primary_key=True),
+    _required("time", Float),
+    _required("asked", _TUPLE),
+    _required("told", Boolean),
 )
 
 facts = Table("facts", metadata, Column("name", Text, primary_key=True), Column("value", JSON))

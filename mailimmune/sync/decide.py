@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from mailimmune.config.schema import Config
 from mailimmune.durations import DAY
@@ -12,12 +13,14 @@ from mailimmune.model.model import Model
 from mailimmune.policy.decision import Facts, Ground, Policy, Rule, decide
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.layout import Layout
-from mailimmune.policy.lessons import INBOX
+from mailimmune.policy.lessons import INBOX, LATER
+from mailimmune.policy.piles import NEVER
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 from mailimmune.store.index import Relation
 from mailimmune.store.records import Message, Outcome, Placement, Verdict
 from mailimmune.sync.fetch import Fetched
+from mailimmune.sync.folders import stored_layout
 from mailimmune.sync.standings import Standings
 
 log = logging.getLogger(__name__)
@@ -100,6 +103,7 @@ class Decider:
         verdict = Verdict(
             message.id, self._now, outcome, decision.reason, decision.destination, by_engine, assessment
         )
+        verdict.pressing = bool(nature.urgent or facts.in_own_thread or facts.from_correspondent)
         if decision.ground is Ground.CELLS:
             explanation = self._model.explain(mail, self._policy.sets_aside(decision.destination), assessment)
             verdict.origins, verdict.words = explanation.origins, explanation.words
@@ -125,16 +129,20 @@ def policy_of(config: Config, store: Store) -> Policy:
         for kind in ("sender", "domain", "list")
         if (value := getattr(rule, kind))
     )
-    instructions = tuple(
-        Rule(**{**fields, "destination": fields["destination"] and config.folders.later})
-        for fields in store.facts[Fact.INSTRUCTIONS] or ()
-    )
+    layout = stored_layout(config, store)
+
+    def placed(rule: Rule) -> Rule:
+        pile = None if rule.destination in (None, LATER) else layout.under_later(str(rule.destination))
+        folder = rule.destination and (pile or layout.later)
+        return replace(rule, destination=folder, spares_nothing=rule.destination == NEVER)
+
+    instructions = tuple(placed(Rule(**fields)) for fields in store.facts[Fact.INSTRUCTIONS] or ())
     folders = config.folders
     return Policy(
         rules,
         instructions,
         frozenset(folders.file_when_read),
         folders.later,
-        config.piles,
+        layout.piles,
         config.kinds.folders,
     )

@@ -10,7 +10,8 @@ from mailimmune.mail.envelope import read_envelope
 from mailimmune.mail.message import Envelope, LimitError, Mail
 from mailimmune.mail.parse import parse
 from mailimmune.policy.lessons import INBOX
-from mailimmune.store.records import Placement
+from mailimmune.store.database import Store
+from mailimmune.store.records import Message, Placement
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,14 @@ def fetch_mail(mailbox: Mailbox, placements: Iterable[Placement]) -> Fetched:
         {place.message for place in placements} - fetched.mail.keys() - fetched.unreadable.keys()
     )
     return fetched
+
+
+def name_mail(mailbox: Mailbox, store: Store, messages: Iterable[Message], now: float) -> None:
+    """So that `log` and `why` can tell of mail that was never sorted. The caller saves them."""
+    nameless = {message.id: message for message in messages if not message.named_at}
+    found = store.placements.of(nameless)
+    for key, mail in fetch_mail(mailbox, (places[0] for places in found.values())).mail.items():
+        nameless[key].name(mail.envelope, now)
 
 
 def fetch_bytes(mailbox: Mailbox, placements: Iterable[Placement]) -> Iterator[tuple[int, bytes]]:

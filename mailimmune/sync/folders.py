@@ -7,14 +7,14 @@ from dataclasses import replace
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError
 from mailimmune.imap.mailbox import Mailbox, RefusedError, TryLaterError
-from mailimmune.policy.layout import CLAIM, Layout, Role, assign_roles
+from mailimmune.policy.layout import CLAIM, Layout, Role, assign_roles, piles_of
 from mailimmune.policy.lessons import INBOX
 from mailimmune.policy.roles import has_special_use, is_proton_label
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 
 
-def read_layout(mailbox: Mailbox, config: Config) -> Layout:
+def read_layout(mailbox: Mailbox, config: Config, adopted: Collection[str] = ()) -> Layout:
     listing, own = mailbox.folders(), {config.folders.later: "folders.later"}
     claims = tuple(filter(CLAIM.search, listing))
     listing = {name: marks for name, marks in listing.items() if name not in claims}
@@ -27,7 +27,8 @@ def read_layout(mailbox: Mailbox, config: Config) -> Layout:
     named = {folder: role for role, folder in _named_folders(config).items()}
     later, piles, others = config.folders.later, config.piles, config.kinds.destinations
     named |= dict.fromkeys(piles, Role.LATER)
-    layout = assign_roles(listing, later, config.folders.topics, named)
+    topics = dict.fromkeys((*config.folders.topics, *(name for name in adopted if name in listing)))
+    layout = assign_roles(listing, later, list(topics), named)
     # A name is only a guess, and a rule that files mail there says otherwise.
     guessed = set(layout.folders(Role.SENT, Role.IGNORED)) - named.keys()
     ruled = {name for name in guessed & {*_configured(config), *others} if not has_special_use(name, listing)}
@@ -36,14 +37,19 @@ def read_layout(mailbox: Mailbox, config: Config) -> Layout:
     filed = [name for name in others if layout.role(name) is Role.OTHER]
     roles = {name: Role.TOPIC if name in filed else role for name, role in layout.roles.items()}
     return replace(
-        layout, roles=roles, piles=piles, claims=claims, created=tuple(dict.fromkeys((later, *others)))
+        layout,
+        roles=roles,
+        piles=piles | layout.piles,
+        claims=claims,
+        created=tuple(dict.fromkeys((later, *others))),
     )
 
 
 def stored_layout(config: Config, store: Store) -> Layout:
     """As the last full scan found it."""
     roles = {name: Role(role) for name, role in (store.facts[Fact.ROLES] or {}).items()}
-    return Layout(roles, config.folders.later, config.folders.topics, config.piles)
+    later = config.folders.later
+    return Layout(roles, later, config.folders.topics, config.piles | piles_of(roles, later))
 
 
 def with_roles(layout: Layout, roles: Mapping[str, Role]) -> Layout:
@@ -65,7 +71,7 @@ def create_missing(mailbox: Mailbox, config: Config, layout: Layout) -> Layout:
             raise
         except RefusedError as error:
             refusal = error.problem
-        if folder not in (layout := read_layout(mailbox, config)).roles:
+        if folder not in (layout := read_layout(mailbox, config, layout.topics)).roles:
             key = "folders.later" if folder == layout.later else "kinds"
             raise ConfigError(
                 f"{key}: cannot create {folder!r}. {refusal}",

@@ -43,6 +43,7 @@ def choose_sample(
     owed = [
         name
         for name in layout.folders(*sampling.SAMPLED_ROLES)
+        if name not in layout.piles  # only a drag to one says anything
         if sampled is None
         or sampled.get(name) == _PUT_OFF
         or (layout.role(name) in (Role.LATER, Role.TOPIC) and sampled.get(name) != layout.role(name))

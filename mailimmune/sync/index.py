@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from hashlib import blake2b
 
 from mailimmune.batches import grouped
@@ -11,6 +11,7 @@ from mailimmune.imap.mailbox import Listed, Mailbox
 from mailimmune.immune.innate.receptors import nature_of
 from mailimmune.mail.message import Mail
 from mailimmune.mail.parse import parse_headers
+from mailimmune.policy.commands import command_in
 from mailimmune.policy.feedback import NOWHERE, choose_home
 from mailimmune.policy.flags import Flags, is_engaged
 from mailimmune.policy.layout import Layout, Role
@@ -19,15 +20,16 @@ from mailimmune.policy.origins import Gap, restored_mail
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 from mailimmune.store.index import Relation
-from mailimmune.store.records import RENUMBERED, Message, Outcome, Placement, State
+from mailimmune.store.records import RENUMBERED, Message, Outcome, Placement, State, key_of
 from mailimmune.sync.changes import Changes
 
 # Unknown mail dated this long before the mail that we know was restored or imported, not delivered.
 _DELIVERY_SLACK = 2 * DAY
+_ANSWERS_WITHIN = 30 * DAY
 _IN_TRANSIT = MINUTE  # folders are asked one after another, so a move's two ends may be seen apart
 _DIGESTED = 20_000  # bytes of a text, well within what is fetched however long the headers are
 _MARK_ALL_READ = 20  # this many read between two scans, leaving none unread, were not really read
-_DRAG_TARGETS = (Role.LATER, Role.TOPIC, Role.TRASH, Role.ARCHIVE, Role.OTHER)
+_DRAG_TARGETS = (Role.LATER, Role.SNOOZE, Role.TOPIC, Role.TRASH, Role.ARCHIVE, Role.OTHER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +136,7 @@ class Indexer:
 
         store.messages.save(touched.values())
         store.messages.add(new.values())
+        self._note_commands(arrivals, known | new, layout, now)
         for placement, flags in changes.reflagged.values():
             placement.flags = flags
         store.placements.save(reflagged)
@@ -201,8 +204,27 @@ class Indexer:
             store.journal.save(replace(move, mark=RENUMBERED) for move in lost)
         store.placements.clear(name)
         store.folders.remove(name)
+        if for_good and name in (inert := store.facts[Fact.INERT] or {}):
+            store.facts[Fact.INERT] = {folder: uid for folder, uid in inert.items() if folder != name}
         for news in (True, False):
             self.note_unlisted(name, (), news=news)
+
+    def _note_commands(
+        self, arrivals: list[Sighting], messages: Mapping[str, Message], layout: Layout, now: float
+    ) -> None:
+        """Anyone can write to the inbox, so only those in Sent are orders."""
+        facts = self._store.facts
+        for sighting in arrivals:
+            if not (command := command_in(sighting.headers.envelope, facts[Fact.SECRET])):
+                continue
+            message, subject = messages[sighting.fingerprint], key_of(command.signature(facts[Fact.SECRET]))
+            if layout.role(sighting.folder) is Role.SENT:
+                order = {"message": message.id, "key": key_of(message.fingerprint), "subject": subject}
+                facts[Fact.ORDERS] = [*(facts[Fact.ORDERS] or ()), order | asdict(command)]
+            elif sighting.folder == INBOX:
+                facts[Fact.ECHOES] = [*(facts[Fact.ECHOES] or ()), [message.id, subject, now]]
+                message.mark_decided()
+                self._store.messages.save([message])
 
     def _new_message(self, sightings: list[Sighting], layout: Layout, since: float, now: float) -> Message:
         home = choose_home(INBOX, [sighting.folder for sighting in sightings], layout, self._labels)
@@ -276,7 +298,31 @@ class Indexer:
             for sighting in sightings
         )
         sent = set(layout.folders(Role.SENT))
-        self._store.relations.note(_relations(sighting for sighting in sightings if sighting.folder in sent))
+        store, own = self._store, [sighting for sighting in sightings if sighting.folder in sent]
+        store.relations.note(_relations(own))
+        if senders := Counter(s.headers.envelope.sender for s in own if not s.headers.envelope.forged):
+            store.facts[Fact.OWN_ADDRESS] = store.facts[Fact.OWN_ADDRESS] or senders.most_common(1)[0][0]
+        # Any earlier message is older than every question that is still open.
+        horizon = store.messages.mail_time(float("inf"), default=0) - _ANSWERS_WITHIN
+        heard = [
+            (text, sighting.arrived)
+            for sighting in sightings
+            if sighting.arrived > horizon
+            and sighting.folder not in sent
+            and not sighting.headers.envelope.automatic
+            for text in (sighting.headers.envelope.sender, *sighting.headers.envelope.references[-1:])
+        ]
+        known = store.relations.of(text for text, _ in heard)
+        store.relations.note(
+            (text, Relation.HEARD_FROM, time)
+            for text, time in heard
+            if (text, Relation.WRITTEN_TO) in known or (text, Relation.OWN_MESSAGE) in known
+        )
+
+
+def is_inert(store: Store, place: Placement) -> bool:
+    """It was in a folder under Later before such folders acted."""
+    return bool(place.uid < (store.facts[Fact.INERT] or {}).get(place.folder, 0))
 
 
 def unlisted_in(store: Store, folder: str, *, news: bool) -> set[int]:

@@ -72,6 +72,9 @@ class Installation:
         is_taken = claim is not None and _owner(claim) != self.id
         # A state that was copied from the other installation is current, unless that has sorted on since.
         is_heir = claim is not None and (store.facts[Fact.CLAIM] or {}).get("by") == _owner(claim)
+        if claim and store.facts[Fact.INERT] is None:
+            with store.transaction():
+                store.facts[Fact.INERT] = {}  # what lies snoozed was put there for us
         self.claim(mailbox, store, layout)
         noted = self._last_cursors()
         behind = any(noted.get(name, (0, 0)) > (f.uidvalidity, f.uidnext) for name, f in folders.items())

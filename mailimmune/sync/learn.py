@@ -13,10 +13,13 @@ from mailimmune.policy.feedback import BY_HAND
 from mailimmune.policy.flags import Flags, is_engaged
 from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX, Evidence, Lesson
+from mailimmune.policy.piles import NEVER, UNSUBSCRIBE
+from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 from mailimmune.store.records import Message, Outcome, Placement, State
 from mailimmune.sync.decide import Acquaintance
 from mailimmune.sync.fetch import fetch_mail
+from mailimmune.sync.index import is_inert
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.standings import reading_pace
 from mailimmune.text import plural
@@ -45,12 +48,17 @@ def learn_from_moves(
     placements = store.placements.of(message.id for message in messages)
     teachings: list[Teaching] = []
     corrected: dict[int, Evidence] = {}
+    drags: list[tuple[str | None, Message]] = []  # with where each came from
     # Emptying Later into some folder says nothing, though taking a few messages there does.
     emptied = sum(layout.role(message.home) is Role.LATER for message in messages) >= _EMPTYING
     for message in messages:
         live = [placement for placement in placements.get(message.id, ()) if placement.live]
+        source = message.home
         moved, engaged = _follow_move(message, live, layout, labels, now), _follow_flags(message, live)
         message.mark_followed()
+        if any(is_inert(store, place) for place in live if place.folder == message.home):
+            moved = None
+        drags += [(source, message)] * bool(moved and moved.evidence in BY_HAND)
         if emptied and moved and moved.evidence in BY_HAND and layout.role(message.home) is Role.OTHER:
             moved = None
         lesson = moved if moved and moved.evidence in BY_HAND else engaged or moved
@@ -78,8 +86,23 @@ def learn_from_moves(
         store.verdicts.conclude(corrected, Outcome.CORRECTED, among=[Outcome.MOVED])
         reversals = list(corrected.values()).count(Evidence.REVERSAL)
         store.tallies.add(now, corrections=len(corrected), reversals=reversals)
+        _note_drags(store, drags, layout, now)
     if corrected:
         log.info("Learned from %s of yours.", plural(len(corrected), "move"))
+
+
+def _note_drags(
+    store: Store, drags: Sequence[tuple[str | None, Message]], layout: Layout, now: float
+) -> None:
+    never = layout.under_later(NEVER)
+    orders = [
+        {"message": message.id, "left never": source == never}
+        for source, message in drags
+        if never in (source, message.home) or message.home == layout.under_later(UNSUBSCRIBE)
+    ]
+    store.facts[Fact.ORDERS] = [*(store.facts[Fact.ORDERS] or ()), *orders] or None
+    away = sum(source == INBOX and layout.role(m.home) in (Role.LATER, Role.JUNK) for source, m in drags)
+    store.tallies.add(now, dragged_away=away)
 
 
 def learn_from_habits(mailbox: Mailbox, learner: Learner, layout: Layout, now: float) -> None:

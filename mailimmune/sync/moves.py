@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
@@ -14,7 +14,7 @@ from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX, Evidence
 from mailimmune.policy.recovery import Fate, Finding, Trace, judge, judge_renumbered
 from mailimmune.store.controls import Fact
-from mailimmune.store.records import RENUMBERED, Move, Outcome, Placement
+from mailimmune.store.records import RENUMBERED, Move, Outcome, Placement, Verdict
 from mailimmune.sync.index import unlisted_in
 from mailimmune.sync.learner import Learner
 from mailimmune.text import plural
@@ -35,14 +35,31 @@ class _Twins(NamedTuple):
 
 
 class Mover:
-    def __init__(self, mailbox: Mailbox, learner: Learner, clock: Clock) -> None:
+    def __init__(self, mailbox: Mailbox, learner: Learner, clock: Clock, *, preview: bool) -> None:
         self._mailbox, self._learner, self._store, self._clock = mailbox, learner, learner.store, clock
+        self.may_move = mailbox.abilities.can_move and not preview
         self._sent: dict[tuple[int, int], float] = {}  # each move is sent at most once on a connection
         self._pauses: dict[tuple[int, int], tuple[float, float]] = {}  # when each began, and its length
 
     @property
     def is_put_off(self) -> bool:
         return bool(self._pauses)
+
+    def carry_out(self, verdicts: Sequence[Verdict], places: Mapping[int, Placement]) -> None:
+        """Record the verdicts and plan their moves, inside the caller's transaction."""
+        moving = [verdict for verdict in verdicts if verdict.outcome is Outcome.MOVING]
+        if self.may_move:
+            self.plan((places[v.message], v.destination) for v in moving if v.destination)
+        else:
+            for verdict in moving:
+                verdict.outcome = Outcome.PREVIEWED
+        self._store.verdicts.save(verdicts)
+
+    def run_errand(self, places: Iterable[Placement], destination: str, reason: str) -> None:
+        """Likewise, for moves that are no decisions on new mail."""
+        by_message, now = {place.message: place for place in places}, self._clock()
+        verdicts = [Verdict(key, now, Outcome.MOVING, reason, destination, swept=True) for key in by_message]
+        self.carry_out(verdicts, by_message)
 
     def plan(self, moves: Iterable[tuple[Placement, str]]) -> None:
         """Enter moves in the journal, inside the caller's transaction."""
@@ -72,7 +89,8 @@ class Mover:
                 unsent.append(move)
             elif finding.fate is Fate.OVERTAKEN or self._sent.get(_key(move), move.planned_at) < overdue:
                 failed.append(move)
-        self._conclude(moved, failed, layout.folders(Role.LATER))
+        self._conclude(moved, layout)
+        self._give_up(failed)
         self._sent = {_key(move): self._sent[_key(move)] for move in journal if _key(move) in self._sent}
         self._send(unsent)
         return bool(unsent or removed)
@@ -183,11 +201,13 @@ class Mover:
         """While we were deciding, the user may have moved, deleted, flagged or read some of them."""
         store = self._store
         flags = self._whole(source, [move.uid for move in moves], self._mailbox.flags)
-        objections = Flags.DELETED | Flags.FLAGGED | Flags.ANSWERED if source == INBOX else Flags.DELETED
+        objections = Flags.DELETED
+        if moves[0].destination != INBOX:
+            objections |= Flags.FLAGGED | Flags.ANSWERED | (Flags.NONE if source == INBOX else Flags.SEEN)
         good = {
             move.uid for move in moves if move.uid in flags and not flags[move.uid] & ~move.flags & objections
         }
-        self._conclude([], failed=[move for move in moves if move.uid not in good])
+        self._give_up([move for move in moves if move.uid not in good])
         if reflagged := [move for move in moves if move.uid in good and move.flags != flags[move.uid]]:
             for move in reflagged:
                 move.flags = flags[move.uid]
@@ -223,31 +243,43 @@ class Mover:
         mailbox.remove(folder, [pair.surplus.uid for pair in same])
         self._note_refusal(None)
 
-    def _conclude(self, moved: list[Move], failed: list[Move], piles: Collection[str] = ()) -> None:
-        if not moved and not failed:
+    def _conclude(self, moves: list[Move], layout: Layout) -> None:
+        if not moves:
             return
         store, now = self._store, self._clock()
-        messages = store.messages.get(move.message for move in moved)
-        sorted_out = [move for move in moved if move.destination != INBOX]
-        undone = [messages[move.message] for move in moved if move.destination == INBOX]
-        for move in moved:
+        messages = store.messages.get(move.message for move in moves)
+        decided = {key: v for key, v in store.verdicts.of(messages).items() if v.outcome is Outcome.MOVING}
+        sorted_out = [move for move in moves if move.message in decided and decided[move.message].assessment]
+        undone = [move for move in moves if move.destination == INBOX and move.message not in decided]
+        for move in moves:
             messages[move.message].mark_moved_by_us(move.destination, now)
-        counts = Counter(move.destination for move in sorted_out)
+            if move.message not in decided and move.destination == layout.bin != layout.later:
+                messages[move.message].moved_at = None  # a command's echo, which no undo should bring back
         with self._learner.learning():
             # A lesson that rested on where the message lay, such as a swept one's, no longer holds.
-            presumed = (Evidence.HISTORY, Evidence.UNCHALLENGED)
-            self._learner.withdraw(m for m in messages.values() if m.lesson and m.lesson.evidence in presumed)
+            presumed, changed = (
+                (Evidence.HISTORY, Evidence.UNCHALLENGED),
+                (messages[m.message] for m in sorted_out + undone),
+            )
+            self._learner.withdraw(m for m in changed if m.lesson and m.lesson.evidence in presumed)
             store.messages.save(messages.values())
             store.verdicts.conclude(
-                (move.message for move in sorted_out), Outcome.MOVED, among=[Outcome.MOVING]
+                (move.message for move in undone), Outcome.UNDONE, among=[Outcome.MOVED, Outcome.SNOOZED]
             )
-            store.verdicts.conclude((message.id for message in undone), Outcome.UNDONE, among=[Outcome.MOVED])
-            store.verdicts.conclude((move.message for move in failed), Outcome.FAILED, among=[Outcome.MOVING])
-            set_aside = sum(counts[folder] for folder in piles)
+            store.verdicts.conclude(decided, Outcome.MOVED, among=[Outcome.MOVING])
+            set_aside = sum(layout.role(move.destination) is Role.LATER for move in sorted_out)
             store.tallies.add(now, set_aside=set_aside, filed=len(sorted_out) - set_aside)
-            store.journal.close([*moved, *failed])
-        for destination, count in counts.items():
+            store.journal.close(moves)
+        for destination, count in Counter(decided[key].destination for key in decided).items():
             log.info("Moved %s to %r.", plural(count, "message"), destination)
+
+    def _give_up(self, moves: list[Move]) -> None:
+        if moves:
+            with self._store.transaction():
+                self._store.verdicts.conclude(
+                    (move.message for move in moves), Outcome.FAILED, among=[Outcome.MOVING]
+                )
+                self._store.journal.close(moves)
 
     def _note_refusal(self, text: str | None, is_brief: bool = False) -> None:
         store = self._store

@@ -3,7 +3,7 @@
 import logging
 import shutil
 import subprocess
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.policy import SMTP
@@ -11,17 +11,12 @@ from email.utils import format_datetime, make_msgid
 from hashlib import blake2b
 
 from mailimmune.config.schema import Config
-from mailimmune.durations import DAY, HOUR
+from mailimmune.durations import DAY
 from mailimmune.imap.mailbox import Mailbox, RefusedError
+from mailimmune.policy.commands import Action, Links
 from mailimmune.policy.lessons import INBOX
-from mailimmune.reports.digest import gather_digest
-from mailimmune.reports.wording import render
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
-from mailimmune.sync.decide import policy_of
-from mailimmune.sync.learner import Learner
-from mailimmune.sync.standings import Standings
-from mailimmune.sync.suggestions import proposals
 from mailimmune.text import printable
 
 log = logging.getLogger(__name__)
@@ -32,6 +27,12 @@ _COMMAND_SECONDS = 20
 def notice_domain(config: Config) -> str:
     """Ends the Message-ID of all that we write. It differs by user, so that bulk mail cannot copy it."""
     return f"{blake2b(config.imap.user.encode(), digest_size=6).hexdigest()}.mailimmune.invalid"
+
+
+def links_of(config: Config, store: Store, since: float, until: float) -> Links:
+    imap = config.imap
+    found = imap.user if "@" in imap.user else store.facts[Fact.OWN_ADDRESS] or f"{imap.user}@{imap.host}"
+    return Links(imap.address or found, store.facts[Fact.SECRET] or "", since, until)
 
 
 def post(config: Config, mailbox: Mailbox, now: float, subject: str, text: str, html: str = "") -> None:
@@ -48,49 +49,19 @@ def post(config: Config, mailbox: Mailbox, now: float, subject: str, text: str, 
     mailbox.append(INBOX, message.as_bytes())
 
 
-def post_digest_if_due(
-    config: Config, mailbox: Mailbox, learner: Learner, standings: Standings, now: float
-) -> None:
-    """Also catches up when the machine was off at the time."""
-    store, last = learner.store, learner.store.facts[Fact.DIGEST_AT]
-    local = datetime.fromtimestamp(now)  # noqa: DTZ006 - the digest goes by the wall clock
-    due = datetime.combine(local.date(), config.digest.at.replace(tzinfo=None))
-    refused = store.facts[Fact.DIGEST_REFUSED]
-    if refused and 0 <= now - refused["time"] < refused["rest"]:
-        return
-    last = now - DAY if last and last > now + DAY else last  # the clock was ahead
-    if last and last >= (due if due <= local else due - timedelta(days=1)).timestamp():
-        return
-    proposed = proposals(learner.model, store, standings, policy_of(config, store))
-    # A suggestion that the user has passed over does not come back every day.
-    suggested = store.facts[Fact.SUGGESTED] or []
-    fresh = [proposal for proposal in proposed if proposal.key not in suggested] if last else []
-    digest = gather_digest(store, config.name, standings.layout, last or now, fresh)
-    if config.digest.enabled and not digest.is_empty:
-        text, html = (render(f"digest.{kind}", digest=digest) for kind in ("txt", "html"))
-        try:
-            post(config, mailbox, now, digest.subject, text, html)
-        except RefusedError as error:
-            rest = min(2 * refused["rest"] + 1, HOUR) if refused else 0
-            with store.transaction():
-                text = f"The digest could not be put in the inbox, and will be tried again. {error}"
-                store.facts[Fact.DIGEST_REFUSED] = {"text": text, "time": now, "rest": rest}
-            return
-    with store.transaction():
-        store.facts[Fact.DIGEST_AT] = now
-        store.facts[Fact.SUGGESTED] = suggested + [proposal.key for proposal in digest.suggestions]
-        store.facts[Fact.UPGRADED] = store.facts[Fact.DIGEST_REFUSED] = None
-
-
 def announce_troubles(config: Config, mailbox: Mailbox, store: Store, now: float) -> None:
     """Each is told once, and again only if it has been over in between."""
     troubles = {}
     if reason := store.facts[Fact.BRAKE]:
+        links = links_of(config, store, now - DAY, now)
         troubles["mailimmune: sorting has stopped"] = (
             f"The brake has tripped: {reason}. New mail stays in the inbox.\n\n"
             f"See what it moved:   mailimmune log {config.name} --moved\n"
             f"Move that mail back: mailimmune undo {config.name} --since 1d\n"
-            f"Carry on sorting:    mailimmune resume {config.name}\n"
+            f"Carry on sorting:    mailimmune resume {config.name}\n\n"
+            "Or open one of these, and send the mail that it writes:\n"
+            f"Move that mail back: {links.to(Action.UNDO, 'today')}\n"
+            f"Carry on sorting:    {links.to(Action.RESUME, 'sorting')}\n"
         )
     if (refusal := store.facts[Fact.REFUSAL]) and not refusal.get("brief"):
         troubles["mailimmune: mail could not be moved"] = f"{refusal['text']} Nothing is lost."

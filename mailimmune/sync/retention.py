@@ -1,9 +1,12 @@
 """Let subjects, senders and decisions expire, though not on the word of a clock that has jumped."""
 
 from mailimmune.durations import DAY, WEEK
+from mailimmune.policy.flags import Flags
+from mailimmune.policy.layout import Layout, Role
 from mailimmune.store.controls import Fact
 from mailimmune.store.copies import expire_copies
 from mailimmune.store.database import Store
+from mailimmune.store.records import Placement
 from mailimmune.sync.learner import Learner
 
 _MOST_VERDICTS = 25_000
@@ -11,14 +14,16 @@ _LONGEST_QUIET = 4 * WEEK  # a longer jump needs the mail's own dates to confirm
 _LONGEST_DOWNTIME = 26 * WEEK  # likewise, where no mail has come at all
 
 
-def prune(learner: Learner, retention: float, now: float) -> None:
+def prune(learner: Learner, retention: float, now: float) -> bool:
+    """Says whether the clock was believed."""
     store = learner.store
     with learner.learning():
         learner.model.age()
         store.requests.expire(now - DAY)
         last = store.facts[Fact.PRUNED_AT] or {}
         if not _is_plausible(store, now):
-            return
+            return False
+        store.departures.expire(now - retention)
         store.redate(now + DAY, float("inf"), now)
         if "doubted at" in last:  # if the clock was behind, nothing else was left that is so old
             store.redate(last["doubted at"] - WEEK, min(last["time"], now) - retention, now)
@@ -40,6 +45,23 @@ def prune(learner: Learner, retention: float, now: float) -> None:
         expire_copies(store.path, now - retention, now)
         if is_due:
             store.scrub()
+    return True
+
+
+def stale_mail(store: Store, layout: Layout, days: int, now: float) -> list[Placement]:
+    """What we set aside that long ago, and the user has not touched since."""
+    if not layout.folders(Role.TRASH):
+        return []
+    moving = {move.message for move in store.journal.pending()}
+    old = store.messages.moved(before=now - days * DAY)
+    unread = [
+        m for m in old if layout.role(m.home) is Role.LATER and not (m.read_at or m.engaged or m.id in moving)
+    ]
+    return [
+        place
+        for place in store.placements.homes(unread)
+        if not place.flags & (Flags.SEEN | Flags.FLAGGED | Flags.ANSWERED)
+    ]
 
 
 def _is_plausible(store: Store, now: float) -> bool:

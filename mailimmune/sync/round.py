@@ -1,8 +1,9 @@
 """One round, from a message's arrival to its move. The daemon, the commands and `evaluate` all run this."""
 
 import logging
+import secrets
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import Enum, auto
 
 from mailimmune.config.schema import Config
@@ -15,7 +16,7 @@ from mailimmune.policy.lessons import INBOX
 from mailimmune.reports.wording import verdict_line
 from mailimmune.store.controls import Fact
 from mailimmune.store.records import Message, Outcome, Placement, Verdict
-from mailimmune.sync import history, learn, notices, retention
+from mailimmune.sync import digests, history, learn, notices, questions, retention, snoozes
 from mailimmune.sync.backfill import Backfill
 from mailimmune.sync.decide import NOT_ASSESSED, Decider, hindrance_to
 from mailimmune.sync.fetch import fetch_mail
@@ -24,8 +25,10 @@ from mailimmune.sync.index import unlisted_in
 from mailimmune.sync.installation import Installation
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.moves import Mover
+from mailimmune.sync.orders import Orders
 from mailimmune.sync.scan import Scanner
 from mailimmune.sync.standings import Standings
+from mailimmune.sync.unsubscribes import Unsubscriber
 from mailimmune.text import plural
 
 log = logging.getLogger(__name__)
@@ -66,7 +69,9 @@ class Sync:
         self.scanner = Scanner(config, mailbox, self.store, clock, may_create=not read_only)
         self.backfill = Backfill(mailbox, self.store, self.scanner.indexer, clock)
         self._installation = None if read_only else installation
-        self._mover = Mover(mailbox, learner, clock)
+        self._mover = Mover(mailbox, learner, clock, preview=config.daemon.preview)
+        self.orders = Orders(mailbox, learner, self.scanner, self._mover, clock)
+        self.unsubscriber = Unsubscriber(self.store)
         self._caught_up = self._owes_history = False
         self._withheld = 0
         self._standings: Standings | None = None
@@ -83,6 +88,8 @@ class Sync:
 
     def run(self, jobs: Collection[Job] = (), read_grace: float = 0) -> None:
         self.catch_up(full=Job.FULL_SCAN in jobs)
+        if not self._read_only:
+            self.obey_orders()
         self._file_read_mail(read_grace)
         self._sort_new_mail()
         if Job.LEARN_HABITS in jobs:
@@ -92,15 +99,42 @@ class Sync:
         if not self._read_only:
             notices.announce_troubles(self.config, self.mailbox, self.store, self._clock())
             if Job.DIGEST in jobs:
-                notices.post_digest_if_due(
-                    self.config, self.mailbox, self.learner, self.standings(), self._clock()
-                )
+                self._post_digest()
+
+    def obey_orders(self) -> None:
+        topics = self.store.facts[Fact.TOPICS]
+        if self.orders.obey():
+            self.catch_up(full=topics != self.store.facts[Fact.TOPICS])
+        snoozes.note_snoozes(self.mailbox, self.store, self.layout, self._clock())
+        if not (self.config.daemon.preview or self.store.facts[Fact.PAUSED_AT]):
+            self.unsubscriber.send(self._clock())
+        self.unsubscriber.collect()
+
+    def _post_digest(self) -> None:
+        config, store = self.config, self.store
+        if not store.facts[Fact.PAUSED_AT] and snoozes.wake(
+            self.mailbox, store, self._mover, self.layout, config.digest.hour, self._clock()
+        ):
+            self._finish_moves_and_learn()
+        digests.post_digest_if_due(config, self.mailbox, self.learner, self.standings(), self._clock())
+
+    def run_errand(self, places: Iterable[Placement], destination: str, reason: str) -> None:
+        with self.store.transaction():
+            self._mover.run_errand(places, destination, reason)
+        self._finish_moves_and_learn()
+
+    def expire(self, days: int) -> None:
+        if places := retention.stale_mail(self.store, self.layout, days, self._clock()):
+            self.run_errand(places, self.layout.bin, f"it was left unread for {plural(days, 'day')}")
 
     def catch_up(self, *, full: bool = False) -> None:
         """Index what has changed on the server, and learn what the user meant by it."""
         full = full or not self._caught_up
         if self._installation and not self._caught_up:
             self._installation.take_charge(self.mailbox, self.store, self.scanner)
+        if not self.store.facts[Fact.SECRET]:
+            with self.store.transaction():
+                self.store.facts[Fact.SECRET] = secrets.token_hex()
         if full:
             self.scanner.scan_all(thorough=True)
         else:
@@ -151,7 +185,7 @@ class Sync:
             message.mark_decided()
         with store.transaction():
             store.messages.save(decided.values())
-            self._carry_out(verdicts[:allowed], places)
+            self._mover.carry_out(verdicts[:allowed], places)
             store.tallies.add(now, seen=allowed)
             if tripped:
                 store.facts[Fact.BRAKE] = tripped
@@ -170,15 +204,6 @@ class Sync:
                 if reason := guard.trips(now, moving):
                     return position, reason
         return len(verdicts), None
-
-    def _carry_out(self, verdicts: Sequence[Verdict], places: Mapping[int, Placement]) -> None:
-        moving = [verdict for verdict in verdicts if verdict.outcome is Outcome.MOVING]
-        if self.config.daemon.preview or not self.mailbox.abilities.can_move:
-            for verdict in moving:
-                verdict.outcome = Outcome.PREVIEWED
-        else:
-            self._mover.plan((places[v.message], v.destination) for v in moving if v.destination)
-        self.store.verdicts.save(verdicts)
 
     def _confirm_moves(self) -> None:
         self.scanner.scan_all()
@@ -213,7 +238,7 @@ class Sync:
             if place and message.may_be_sorted and not hindrance_to(verdict.destination, copies, self.layout):
                 verdict.outcome, places[message.id] = Outcome.MOVING, place
         with self.store.transaction():
-            self._carry_out(verdicts, places)
+            self._mover.carry_out(verdicts, places)
         self._finish_moves_and_learn()
 
     def move_back(self, places: Iterable[Placement]) -> None:
@@ -223,12 +248,15 @@ class Sync:
 
     def learn_habits(self) -> None:
         learn.learn_from_habits(self.mailbox, self.learner, self.layout, self._clock())
+        if not self._read_only:
+            questions.note_questions(self.mailbox, self.store, self.layout, self._clock())
 
     @property
     def is_put_off(self) -> bool:
         """The server has refused something that the next round should ask for again."""
         unlisted = unlisted_in(self.store, INBOX, news=True)
-        return bool(self._withheld or unlisted or self.layout.busy or self._mover.is_put_off)
+        is_owed = self._mover.is_put_off or self.unsubscriber.is_busy or self.store.facts[Fact.ORDERS]
+        return bool(self._withheld or unlisted or self.layout.busy or is_owed)
 
     def obstacle(self) -> MailimmuneError | None:
         """Why no mail gets sorted, although the rounds succeed."""
@@ -259,6 +287,8 @@ class Sync:
         return bool(self.store.facts[Fact.PAUSED_AT] or self.store.facts[Fact.BRAKE])
 
     def _prune(self) -> None:
-        retention.prune(self.learner, self.config.daemon.retention_days * DAY, self._clock())
+        is_timely = retention.prune(self.learner, self.config.daemon.retention_days * DAY, self._clock())
+        if is_timely and self.config.folders.expire_days and not (self._read_only or self._is_held()):
+            self.expire(self.config.folders.expire_days)
         with self.store.transaction():
             self.store.facts[Fact.LOOKED_AT] = self.scanner.last_scan

@@ -32,6 +32,7 @@ _WATCHED = (Role.INBOX, Role.LATER, Role.TOPIC, Role.SENT, Role.JUNK)
 VITAL = (Role.INBOX, Role.SENT)  # nothing is sorted while the server puts one of these off
 _LATEST_COPIES = 200
 _FEW = 10
+_MADE_WITH = 100
 
 
 class Scanner:
@@ -56,7 +57,7 @@ class Scanner:
 
     def list_folders(self) -> Layout:
         """As the server has them now, with those that we make."""
-        layout = read_layout(self._mailbox, self._config)
+        layout = read_layout(self._mailbox, self._config, self._store.facts[Fact.TOPICS] or ())
         return create_missing(self._mailbox, self._config, layout) if self._may_create else layout
 
     def scan_watched(self) -> None:
@@ -71,7 +72,7 @@ class Scanner:
         self._scan(self._adopt(layout, unexplained), thorough)
         if self._recreate() | self._survey(unexplained):
             self._scan(self._adopt(layout, unexplained), thorough=False)
-        if thorough:
+        if thorough or store.facts[Fact.ROLES] != self.layout.roles:
             with store.transaction():
                 seen = {*layout.roles, *(store.facts[Fact.FOLDERS_SEEN] or ())}
                 store.facts[Fact.FOLDERS_SEEN] = sorted(seen)
@@ -133,6 +134,7 @@ class Scanner:
         statuses = self._mailbox.status(sorted(names, key=lambda name: name == INBOX))
         refusals = {name: self._refusal_of(name) for name in names if name not in statuses}
         is_claimed = self._look_further(statuses)
+        self._note_inert(statuses)
         changes, complete = Changes(self._mailbox, store.placements), True
         for folder in self._cursors(statuses):
             try:
@@ -164,6 +166,20 @@ class Scanner:
         self.last_scan = started
         deleted = any(not placement.live for placement, _ in changes.reflagged.values())
         return bool(known or changes.departures or deleted or newly_failed or not is_claimed)
+
+    def _note_inert(self, statuses: Mapping[str, FolderStatus]) -> None:
+        """At the first start, and at the first after an upgrade."""
+        if self._store.facts[Fact.INERT] is None:
+            acting = {*self.layout.piles, *self.layout.folders(Role.SNOOZE)} & statuses.keys()
+            with self._store.transaction():
+                self._store.facts[Fact.INERT] = {name: statuses[name].uidnext for name in acting}
+
+    def _is_just_made(self, name: str, status: FolderStatus) -> bool:
+        """Users make a folder and drag mail to it in one go. A renamed one takes another's place."""
+        before = self._store.facts[Fact.ROLES]
+        acts = name in self.layout.piles or self.layout.role(name) in (Role.SNOOZE, Role.SENT)
+        is_new = bool(before) and name not in before and before.keys() <= self.layout.roles.keys()
+        return acts and is_new and status.uidnext <= _MADE_WITH
 
     def _look_further(self, statuses: dict[str, FolderStatus]) -> bool:
         """New mail may have come by way of Trash or the archive. Says whether the claims are as they were."""
@@ -240,6 +256,10 @@ class Scanner:
             or folders[name].uidvalidity != now.uidvalidity
             or folders[name].uidnext > now.uidnext
         }
+        for name in (
+            name for name in fresh.keys() - folders.keys() if self._is_just_made(name, statuses[name])
+        ):
+            fresh[name] = Folder(name, statuses[name].uidvalidity, 1, 1, 0, 0, 0)
         if fresh:
             with store.transaction():
                 for name in fresh.keys() & folders.keys():

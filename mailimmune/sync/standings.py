@@ -81,6 +81,8 @@ class Standings:
         return [fate for each in handling if (fate := self._fate(each))]
 
     def _fate(self, each: Handling) -> Fate | None:
+        if each.home in self.layout.piles:
+            return None
         passed_over = self._pace.has_passed(each.arrived)
         return standing.fate_of(self.layout.role(each.home), read=each.read, passed_over=passed_over)
 

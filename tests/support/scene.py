@@ -43,6 +43,10 @@ def with_headers(raw, **headers):
     return "".join(f"{name.replace('_', '-')}: {value}\r\n" for name, value in headers.items()).encode() + raw
 
 
+def without_header(raw, name):
+    return re.sub(rb"(?im)^%s:.*\n(?:[ \t].*\n)*" % name.encode(), b"", raw)
+
+
 def with_sender(raw, sender):
     return re.sub(rb"(?m)^From: .*\r", f"From: {sender}\r".encode(), raw, count=1)
 
