@@ -99,7 +99,6 @@ def init(
     mailbox, password = _first_sign_in(name, tables, flags, questions)
     with closing(mailbox):
         proposed, numbered = _show_folders(mailbox, _config(name, tables), propose=not topics)
-        _offer_folders(mailbox, _config(name, tables), questions)
     if numbered:
         tables["folders"]["topics"] = _ask_topics(proposed, numbered, questions)
     if preview is None:
@@ -114,6 +113,9 @@ def init(
         tries = accept_suggestions or not no_backtest
         if tries and (kinds := try_on_recent_mail(config, questions, not no_backtest, accept_suggestions)):
             _save(name, {**tables, "kinds": kinds}, password="")
+    if questions.may_ask:
+        with _optional("those folders"):
+            _offer_folders(config, password, questions)
     click.echo(f"\nNext, start it with `mailimmune service install {name}`, or `mailimmune run {name}`.")
 
 
@@ -173,18 +175,16 @@ def _show_folders(mailbox: "Mailbox", config: "Config", propose: bool) -> tuple[
     return proposed, free
 
 
-def _offer_folders(mailbox: "Mailbox", config: "Config", questions: Questions) -> None:
+def _offer_folders(config: "Config", password: str, questions: Questions) -> None:
     from mailimmune.policy.piles import USUAL
     from mailimmune.sync.folders import create_missing, read_layout
 
-    layout = read_layout(mailbox, config)
-    missing = [f"{layout.later}/{leaf}" for leaf in USUAL if not layout.under_later(leaf)]
-    question = f"Create {', '.join(missing)}, to block, leave or snooze mail by a drag?"
-    if missing and questions.confirm(question, questions.may_ask):
-        with _optional("those folders"):
-            create_missing(mailbox, config, layout)
-            for folder in missing:
-                mailbox.create(folder)
+    names = ", ".join(f"{config.folders.later}/{leaf}" for leaf in USUAL)
+    if questions.confirm(f"Create {names}, to block, leave or snooze mail by a drag?", True):
+        with closing(sign_in(config, password)) as mailbox:
+            layout = create_missing(mailbox, config, read_layout(mailbox, config))
+            for leaf in (leaf for leaf in USUAL if not layout.under_later(leaf)):
+                mailbox.create(f"{layout.later}/{leaf}")
 
 
 def _rank(role: Role) -> int:

@@ -52,9 +52,9 @@ def judge(trace: Trace[C]) -> Finding[C]:
     live_original = original if original and Flags.DELETED not in original.flags else None
 
     # We were cut off between marking a surplus copy and expunging it.
-    if trace.removal_begun and trace.marked_since and (twin := live_original or next(iter(since), None)):
-        is_rescue = twin.folder == INBOX and twin is not original
-        return Finding(Fate.MOVED if is_rescue else Fate.OVERTAKEN, (trace.marked_since[0], twin))
+    kept_by_user = live_original or next((found for found in since if found.folder != INBOX), None)
+    if trace.removal_begun and trace.marked_since and kept_by_user:
+        return Finding(Fate.OVERTAKEN, (trace.marked_since[0], kept_by_user))
 
     if not copy and not (trace.passed_through and (since or not original)):
         if since or trace.passed_through or (original and not live_original):

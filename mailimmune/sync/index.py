@@ -26,6 +26,7 @@ from mailimmune.sync.changes import Changes
 # Unknown mail dated this long before the mail that we know was restored or imported, not delivered.
 _DELIVERY_SLACK = 2 * DAY
 _ANSWERS_WITHIN = 30 * DAY
+_COPY_LINGERS = DAY  # an original that goes later than this after its copy was made was not moved
 _IN_TRANSIT = MINUTE  # folders are asked one after another, so a move's two ends may be seen apart
 _DIGESTED = 20_000  # bytes of a text, well within what is fetched however long the headers are
 _MARK_ALL_READ = 20  # this many read between two scans, leaving none unread, were not really read
@@ -123,6 +124,13 @@ class Indexer:
         read = self._newly_read(changes, arrivals, known)
         for message in touched.values():
             message.mark_changed(read_at=now if message.id in read else None)
+        gone = [
+            *changes.departures.values(),
+            *(p for p, flags in changes.reflagged.values() if Flags.DELETED in flags & ~p.flags),
+        ]
+        for message in (touched[place.message] for place in gone if place.live):
+            if now - (message.placed_at or 0) > _COPY_LINGERS:
+                message.placed_at = None
         # Known mail that arrives in the inbox was put there by the user, or woke from a snooze.
         back = {s.fingerprint for s in arrivals if s.folder == INBOX} & known.keys()
         for key, message in known.items():

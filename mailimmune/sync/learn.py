@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 
 Teaching = tuple[Message, Lesson]
 
-_COPY_LINGERS = DAY  # an original that goes later than this after its copy was made was not moved
 _UNCHALLENGED_AFTER = 3 * DAY
 _NEWEST = 2000
 _EMPTYING = 20
@@ -54,7 +53,7 @@ def learn_from_moves(
     for message in messages:
         live = [placement for placement in placements.get(message.id, ()) if placement.live]
         source = message.home
-        moved, engaged = _follow_move(message, live, layout, labels, now), _follow_flags(message, live)
+        moved, engaged = _follow_move(message, live, layout, labels), _follow_flags(message, live)
         message.mark_followed()
         if any(is_inert(store, place) for place in live if place.folder == message.home):
             moved = None
@@ -147,9 +146,7 @@ def without_correspondents(
     ]
 
 
-def _follow_move(
-    message: Message, live: list[Placement], layout: Layout, labels: bool, now: float
-) -> Lesson | None:
+def _follow_move(message: Message, live: list[Placement], layout: Layout, labels: bool) -> Lesson | None:
     """Mail that has vanished keeps its home: it may yet turn up elsewhere."""
     source, was_our_move = message.home, message.state is State.MOVED
     home = feedback.choose_home(source, [placement.folder for placement in live], layout, labels)
@@ -157,7 +154,7 @@ def _follow_move(
         return None
     message.mark_moved_by_user(home)
     place = message.at_home(live)
-    if source is None or not place or not (labels or (message.placed_at or 0) > now - _COPY_LINGERS):
+    if source is None or not place or not (labels or message.placed_at is not None):
         return None
     read = message.read_at is not None
     unread = not read and Flags.SEEN not in place.flags

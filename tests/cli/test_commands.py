@@ -187,7 +187,7 @@ def test_the_report_is_self_contained_and_status_shows_the_trend(scene, tmp_path
     scene.sync()
     scene.cli("report", "-o", str(tmp_path / "report.html"))
     page = (tmp_path / "report.html").read_text()
-    assert "Receipts" in page
+    assert "<b>1</b>you rescued" in page
     assert not re.search(r"src=|href=|url\(", page)
     assert [(week["seen"], week["moved"], week["corrections"]) for week in scene.status()["trend"][:2]] == [
         (1, 0, 1),

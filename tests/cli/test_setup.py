@@ -82,7 +82,7 @@ def test_a_person_is_asked_and_may_mistype(newcomer, terminal):
     config_path("home").unlink()
     answers = [newcomer.login, f"127.0.0.1:{newcomer.server.port}", "wrong", "secret", "7", "", "y"]
     flags = ("--security", "none", "--no-wordnet", "--no-backtest")
-    output = newcomer.cli("init", *flags, input="\n".join(answers) + "\n")
+    output = newcomer.cli("init", *flags, input="\n".join(answers) + "\nn\n")
     assert "rejected the password" in output
     assert "Give numbers from 1 to 3" in output
     assert written()["folders"]["topics"] == ["Receipts", "Travel"]
@@ -109,7 +109,8 @@ def test_it_shows_what_last_month_would_have_become_and_offers_two_folders(newco
     for kind in ("promotions", "promotions", "personal", "receipts") * 5:
         newcomer.arrives(kind, senders(kind)[0], age=5 * DAY)
     newcomer.arrives("promotions", age=50 * DAY)
-    output = init(newcomer, input=f"secret\n\n{answer}\n{answer}\n")
+    output = init(newcomer, input=f"secret\n\n{answer}\n{answer}\n\n")
+    assert {"Later/Never", "Later/Next week"} <= set(newcomer.user.folders())
     assert "10 of 20 would have gone to Later" in output
     assert senders("promotions")[0] in output
     assert written().get("kinds") == kinds

@@ -17,4 +17,4 @@ def test_the_demo_sorts_at_once_and_shows_a_drag_changing_what_happens(options, 
     assert re.findall(rf"-> (\w+) +{senders('newsletters')[0][:25]}", output) == ["INBOX", "Later"]
     shop, liked_shop = (re.findall(rf"-> (\w+) +{each}", output) for each in senders("promotions")[:2])
     assert (shop, liked_shop) == (["Later", "Later", "INBOX"], ["Later", "INBOX"])
-    assert "2 corrections" in output
+    assert re.search(r"Last 7 days .* 1 +1\n", output), "one dragged away, and one rescued"

@@ -73,11 +73,23 @@ def test_no_message_is_taught_before_it_is_decided(tmp_path):
 
 
 def test_a_message_past_the_limits_has_its_row_and_stays(tmp_path):
-    write_mboxes(tmp_path, [("Later", START, b"X: y\n" * 12_000 + b"\nText\n")])
+    write_mboxes(
+        tmp_path, [("Later", START, b"X: y\n" * 12_000 + b"\nText\n"), ("INBOX", START + 1, b"\nHi\n")]
+    )
 
-    assert [(row["folder"], row["moved_to"]) for row in decisions(tmp_path, tmp_path / "d.csv")] == [
-        ("Later", "")
-    ]
+    first = decisions(tmp_path, tmp_path / "d.csv")[0]
+    assert (first["folder"], first["moved_to"]) == ("Later", "")
+
+
+def test_a_single_class_is_nothing_to_measure_and_sent_mail_is_none(tmp_path):
+    write_mboxes(tmp_path, [(folder, START, b"Subject: Hi\n\nHi\n") for folder in ("INBOX", "Sent", "Trash")])
+
+    result = mailimmune("evaluate", tmp_path)
+    assert (result.exit_code, "nothing to measure" in result.output, "100" in result.output) == (
+        1,
+        True,
+        False,
+    )
 
 
 @pytest.mark.parametrize("engine", get_args(EngineName)[1:])

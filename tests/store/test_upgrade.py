@@ -97,9 +97,8 @@ def test_the_first_digest_says_what_is_new_and_how_to_switch_it_off(released, ti
         time_passes(DAY)
         released.sync()
         released.arrives("promotions", senders("promotions")[3])
-    texts = [
-        email.message_from_bytes(raw, policy=email.policy.default) for raw in released.user.holds("INBOX")
-    ]
+    posted = released.user.holds("INBOX") + released.user.holds("Trash")
+    texts = [email.message_from_bytes(raw, policy=email.policy.default) for raw in posted]
     [news] = [text for each in texts if "[kinds]" in (text := each.get_body(["plain", "html"]).get_content())]
     released.configure(**tomllib.loads(re.search(r"\[kinds](\s+\w+ = \S+)+", news)[0]))
     offer = released.user.deliver(

@@ -103,7 +103,7 @@ def test_preview_records_what_it_would_move_and_keeps_learning(scene):
     offer = scene.arrives("promotions")
     scene.sync()
     assert scene.user.where(offer) == ["INBOX"]
-    assert "would be set aside" in scene.cli("digest")
+    assert "Would be set aside" in scene.cli("digest")
     scene.user.move("INBOX", "Later", offer)
     scene.sync()
     assert scene.counts() == (0, 1)
