@@ -1,25 +1,44 @@
-"""`make soak`: deliveries and user moves, while the daemon is killed and its connection cut."""
+"""`make soak`: deliveries and user moves, amid kills, cuts, refusals, downtimes and wrong clocks."""
 
 import os
 import random
+import sys
 import tempfile
 import threading
 import time
 from collections import Counter
 from contextlib import closing
+from urllib.parse import unquote
 
 import click
+import time_machine
 from imapclient import FLAGGED, SEEN
 
+from mailimmune.config.load import load_config
+from mailimmune.config.paths import database_path
 from mailimmune.demo.dovecot import Dovecot
 from mailimmune.demo.letters import senders
+from mailimmune.durations import DAY
+from mailimmune.policy.commands import Action
+from mailimmune.store.controls import Fact
+from mailimmune.store.database import visit_store
+from mailimmune.sync.notices import links_of
 from tests.support import servers
 from tests.support.proxy import CutError
-from tests.support.scene import Scene
+from tests.support.scene import Scene, letter
 
 KINDS = ("promotions", "promotions", "receipts", "personal", "work")
 FLAGS = ((), (), (), (SEEN,), (FLAGGED,), (b"$Label1",))
 CHANGES = (b"UID MOVE", b"UID COPY", b"UID STORE", b"UID EXPUNGE")
+ME = "me@example.org"
+REFUSED = 0.005  # of the commands
+CLOCK_ERRORS = (-3, 3, 30, 365)  # days
+WITH_A_WRONG_CLOCK = """
+import os, time, time_machine
+time_machine.travel(time.time() + float(os.environ["CLOCK_ERROR"])).start()
+from mailimmune.cli import main
+main()
+"""
 USER_MOVES = [
     ("Later", "INBOX"),
     ("Later", "INBOX"),
@@ -41,11 +60,39 @@ class Soak:
         scene.configure(rules=rules, daemon={"scan_seconds": 0.2, "brake": False})
         self.proxy = scene.behind_proxy()
         self.process = None
+        self.snoozed, self.days_on = set(), 0
+        scene.configure(imap={"address": ME})
+        scene.user.create("Later/Tomorrow")
+        scene.program = (sys.executable, "-c", WITH_A_WRONG_CLOCK)
+
+    def start(self):
+        """One start in four has a wrong clock, and one in ten comes after a long absence."""
+        if self.chance.random() < 0.1:
+            self.mishaps["downtime"] += 1
+            for _ in range(10):
+                self.flags[self.scene.arrives(self.chance.choice(KINDS))] = frozenset()
+                self.user_moves()
+            self.days_on += 9
+        error = self.chance.choice(CLOCK_ERRORS) if self.chance.random() < 0.25 else 0
+        self.mishaps["wrong clock"] += bool(error)
+        self.process = self.scene.start(env={**os.environ, "CLOCK_ERROR": str((self.days_on + error) * DAY)})
+
+    def snooze_and_command(self):
+        user, number = self.scene.user, len(self.snoozed)
+        note = user.deliver(letter(f"Note {number}"), "Later/Tomorrow", [SEEN])
+        self.snoozed.add(note)
+        self.flags[note] = frozenset()
+        with visit_store(database_path("home")) as store:
+            links = links_of(load_config("home"), store, time.time(), time.time())
+        subject = unquote(links.to(Action.KEEP, f"sender{number}@example.net").partition("=")[2])
+        self.flags[user.deliver(letter(subject, "", ME, To=ME), "Sent", [SEEN])] = frozenset([SEEN])
 
     def round(self, mishap, deliveries, moves):
         struck = self.arm(mishap)
         if self.process is None:
-            self.process = self.scene.start()
+            self.start()
+        if self.chance.random() < 0.2:
+            self.snooze_and_command()
         for _ in range(deliveries):
             flags = self.chance.choice(FLAGS)
             self.flags[self.scene.arrives(self.chance.choice(KINDS), flags=flags)] = frozenset(flags)
@@ -70,7 +117,10 @@ class Soak:
             struck.set()
             raise CutError
 
-        def on_command(line, _):
+        def on_command(line, answer):
+            if b" UID " in line and self.chance.random() < REFUSED:
+                self.mishaps["refused"] += 1
+                return answer(line.split()[0] + b" NO [UNAVAILABLE] Try again later\r\n")
             change = next((word.decode() for word in CHANGES if word in line), None)
             fuse["lines"] -= 1
             fuse["changes"] -= bool(change)
@@ -97,13 +147,18 @@ class Soak:
             return
         uid = self.chance.choice(newest)
         raw = imap.fetch([uid], ["BODY.PEEK[]"]).get(uid, {}).get(b"BODY[]")
-        if raw and raw not in self.placed_by_user:
+        if raw and raw not in self.placed_by_user and raw not in self.snoozed:
             imap.move([uid], destination)
             if imap._imap.untagged_responses.pop("COPYUID", None):  # else the daemon got there first
                 self.placed_by_user[raw] = destination
 
     def findings(self):
-        self.scene.sync()
+        self.proxy.on_command = lambda line, _: line
+        for days in (400, 402):  # past every snooze
+            with time_machine.travel(time.time() + (self.days_on + days) * DAY):
+                self.scene.sync()
+        with visit_store(database_path("home")) as store:
+            obeyed = len(store.facts[Fact.INSTRUCTIONS] or ())
         found = list(self.scene.user.everything().elements())
         copies = Counter(raw for _, raw, _ in found)
         return {
@@ -113,6 +168,8 @@ class Soak:
             "user moves undone": sum(
                 self.placed_by_user.get(raw, folder) != folder for folder, raw, _ in found
             ),
+            "snoozes not back": sum(raw in self.snoozed and folder != "INBOX" for folder, raw, _ in found),
+            "commands not obeyed": len(self.snoozed) - obeyed,
             "tracebacks": self.scene.log.read_text().count("Traceback"),
         }
 

@@ -6,7 +6,8 @@ import socket
 import statistics
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from itertools import count as numbers
 from itertools import cycle, islice
 from pathlib import Path
@@ -74,6 +75,17 @@ def _bare_fetch(scene: Scene) -> tuple[float, int]:
     return timed(replay), proxy.bytes_down
 
 
+def _first_move(scene: Scene) -> float:
+    """Offers keep arriving. Returns when the first is in Later."""
+
+    def count() -> int:
+        return int(scene.user.imap.folder_status("Later", ["MESSAGES"])[b"MESSAGES"])
+
+    before = count()
+    eventually(lambda: scene.arrives("promotions") and count() > before, pause=0.2)
+    return time.perf_counter()
+
+
 def _is_indexed(scene: Scene) -> bool:
     with visit_store(database_path(scene.name)) as store:
         return all(folder.indexed_from <= 1 for folder in store.folders.by_name().values())
@@ -86,7 +98,7 @@ def _until(scene: Scene, field: str, value: int) -> None:
 def _correct(scene: Scene, position: int) -> None:
     imap, made = scene.user.imap, gather_status(scene.name)["corrections"]
     imap.select_folder("Later")
-    imap.move([imap.search()[position]], scene.settings["folders"]["topics"][0])
+    imap.move([imap.search()[position]], "INBOX")
     _until(scene, "corrections", made + 1)
 
 
@@ -97,8 +109,12 @@ def _state_size(scene: Scene) -> str:
 def _running(scene: Scene, mail: _Mail, quick: bool) -> dict[str, str]:
     bare, downloaded = _bare_fetch(scene)
     started = time.perf_counter()
-    with scene.daemon() as daemon:
-        figures = {"First start: sorting new mail after": f"{time.perf_counter() - started:.1f} s"}
+    with ThreadPoolExecutor(1) as user, ExitStack() as stack:
+        first_move = user.submit(_first_move, scene)
+        daemon = stack.enter_context(scene.daemon())
+        figures = {"First start: sorting new mail after": f"{first_move.result() - started:.1f} s"}
+        figures["First start: the cells are ready after"] = f"{time.perf_counter() - started:.1f} s"
+        seen = gather_status(scene.name)["seen"]
         eventually(lambda: _is_indexed(scene), seconds=600, pause=0.5)
         figures["First start: every message indexed after"] = f"{time.perf_counter() - started:.1f} s"
         figures["A bare FETCH of the same bytes"] = f"{bare:.1f} s"
@@ -111,7 +127,7 @@ def _running(scene: Scene, mail: _Mail, quick: bool) -> dict[str, str]:
         figures["Idle: written to disk a minute"] = f"{written / 1000:.0f} kB"
         before = process.io_counters().write_bytes
         noticed = [timed(lambda at=position: _correct(scene, at)) for position in (0, 1, -1, -2)]
-        figures["Noticing a move between two folders, slowest of four"] = f"{max(noticed):.1f} s"
+        figures["Noticing a rescue, slowest of four"] = f"{max(noticed):.1f} s"
         figures["Written for each of those lessons"] = (
             f"{(process.io_counters().write_bytes - before) / 4000:.0f} kB"
         )
@@ -120,7 +136,7 @@ def _running(scene: Scene, mail: _Mail, quick: bool) -> dict[str, str]:
         for turn in range(1, 11):
             scene.drop([*mail.take("INBOX", step // 2), *mail.take("Later", step // 4)])
             scene.drop(mail.take(mail.topics[turn], step // 4))
-            _until(scene, "seen", turn * step)
+            _until(scene, "seen", seen + turn * step)
             if turn % 3 == 1:
                 _correct(scene, -1)
             time.sleep(1)

@@ -69,13 +69,23 @@ def choose_sample(
         store.facts[Fact.SAMPLED] = (sampled or {}) | fresh
 
 
-def learn_sample(mailbox: Mailbox, learner: Learner, now: float, progress: Progress) -> None:
+def learn_sample(
+    mailbox: Mailbox,
+    learner: Learner,
+    now: float,
+    progress: Progress,
+    meanwhile: Callable[[], None] | None = None,
+) -> None:
     learner.upgrade_model()
     if not (owed := learner.store.messages.sampled()):
         return
     log.info("Learning from %s already in the mailbox.", plural(len(owed), "message"))
-    for number, batch in enumerate(batched(owed, BATCH)):
+    for number, ids in enumerate(batched([message.id for message in owed], BATCH)):
         progress(number * BATCH, len(owed))
+        if meanwhile:
+            meanwhile()
+        current = learner.store.messages.get(ids)
+        batch = [current[key] for key in ids]
         fetched = fetch_mail(mailbox, learner.store.placements.homes(batch))
         teach_batch(learner, [m for m in batch if m.id not in fetched.missing], fetched.mail, now)
     progress(len(owed), len(owed))

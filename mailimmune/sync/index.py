@@ -124,13 +124,7 @@ class Indexer:
         read = self._newly_read(changes, arrivals, known)
         for message in touched.values():
             message.mark_changed(read_at=now if message.id in read else None)
-        gone = [
-            *changes.departures.values(),
-            *(p for p, flags in changes.reflagged.values() if Flags.DELETED in flags & ~p.flags),
-        ]
-        for message in (touched[place.message] for place in gone if place.live):
-            if now - (message.placed_at or 0) > _COPY_LINGERS:
-                message.placed_at = None
+        _note_departures(changes, touched, now)
         # Known mail that arrives in the inbox was put there by the user, or woke from a snooze.
         back = {s.fingerprint for s in arrivals if s.folder == INBOX} & known.keys()
         for key, message in known.items():
@@ -340,6 +334,13 @@ def unlisted_in(store: Store, folder: str, *, news: bool) -> set[int]:
 
 def _unlisted_key(folder: str, news: bool) -> str:
     return f"{'news' if news else 'history'} in {folder}"
+
+
+def _note_departures(changes: Changes, messages: Mapping[int, Message], now: float) -> None:
+    marked = (place for place, flags in changes.reflagged.values() if Flags.DELETED in flags)
+    for place in (*changes.departures.values(), *marked):
+        if place.live and now - (messages[place.message].placed_at or 0) > _COPY_LINGERS:
+            messages[place.message].placed_at = None
 
 
 def _text_digest(raw: bytes) -> str:

@@ -144,12 +144,20 @@ class Sync:
         if self._installation and full and not self.layout.claims:
             self._installation.claim(self.mailbox, self.store, self.layout)
         if full or (self._owes_history and self.store.messages.unsorted(1)):
+            # At a first start, kinds and reading habits sort new mail until the cells are ready.
+            meanwhile = (
+                self._sort_meanwhile if self._installation and not self.store.facts[Fact.SAMPLED] else None
+            )
             self.backfill.retry(self.layout)
             history.choose_sample(self.store, self.backfill, self.layout, self._clock())
-            history.learn_sample(self.mailbox, self.learner, self._clock(), self._progress)
+            history.learn_sample(self.mailbox, self.learner, self._clock(), self._progress, meanwhile)
             self._owes_history = self.backfill.was_refused or bool(self.store.messages.sampled())
         self.backfill.index_sent(self.layout)
         self._caught_up = True
+
+    def _sort_meanwhile(self) -> None:
+        self.scanner.scan_watched()
+        self._sort_new_mail()
 
     def _sort_new_mail(self) -> None:
         unconfirmed = last = self._withheld = 0

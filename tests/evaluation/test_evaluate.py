@@ -74,7 +74,11 @@ def test_no_message_is_taught_before_it_is_decided(tmp_path):
 
 def test_a_message_past_the_limits_has_its_row_and_stays(tmp_path):
     write_mboxes(
-        tmp_path, [("Later", START, b"X: y\n" * 12_000 + b"\nText\n"), ("INBOX", START + 1, b"\nHi\n")]
+        tmp_path,
+        [
+            ("Later", START, b"X: y\n" * 12_000 + b"\nText\n"),
+            ("INBOX", START.replace(year=START.year + 1), b"\nHi\n"),
+        ],
     )
 
     first = decisions(tmp_path, tmp_path / "d.csv")[0]

@@ -176,3 +176,17 @@ def test_state_is_private_and_holds_no_bodies(scene):
     files = [path for path in state_dir("home").iterdir() if path.is_file()]
     assert {stat.S_IMODE(path.stat().st_mode) for path in files} == {0o600}
     assert not any(sentence.encode() in path.read_bytes() for path in files)
+
+
+def test_a_first_start_sorts_new_mail_while_it_still_learns(untrained):
+    proxy, offers = untrained.fill().behind_proxy(), []
+
+    def on_command(line, _):
+        if not offers and b"HEADER.FIELDS" in line:
+            offers.append(untrained.arrives("promotions"))
+        return line
+
+    proxy.on_command = on_command
+    untrained.sync()
+    assert untrained.why(offers[0])["reason"].startswith("a promotion")
+    assert (untrained.user.where(offers[0]), len(untrained.lessons())) == (["Later"], 120)
