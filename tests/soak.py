@@ -15,10 +15,10 @@ import time_machine
 from imapclient import FLAGGED, SEEN
 
 from mailimmune.config.load import load_config
-from mailimmune.config.paths import database_path
 from mailimmune.demo.dovecot import Dovecot
 from mailimmune.demo.letters import senders
 from mailimmune.durations import DAY
+from mailimmune.paths import database_path
 from mailimmune.policy.commands import Action
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import visit_store

@@ -17,8 +17,8 @@ import psutil
 from benchmarks.bench import Bench, machine, table
 from benchmarks.daemon.rig import MEGABYTE, command, idle_cost, mailbox, samples, server, timed
 from mailimmune.batches import grouped
-from mailimmune.config.paths import database_path, state_dir
 from mailimmune.operations.status import gather_status
+from mailimmune.paths import database_path, state_dir
 from mailimmune.store.database import visit_store
 from tests.support.scene import Scene, eventually
 

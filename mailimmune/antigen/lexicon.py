@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING
 
 from mailimmune.antigen.wordnet import find_wordnet
 from mailimmune.antigen.words import porter_stem
-from mailimmune.config.paths import cache_dir
 from mailimmune.errors import MailimmuneError
+from mailimmune.paths import cache_dir
 
 if TYPE_CHECKING:
     from mailimmune.antigen.wordnet_reader import Reader

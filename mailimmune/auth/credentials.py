@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mailimmune.config.paths import config_path
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError, UnreachableError
+from mailimmune.paths import config_path
 
 COMMAND_SECONDS = 60  # long enough to type a passphrase, well inside the service's watchdog
 _MAX_BYTES = 64 * 1024

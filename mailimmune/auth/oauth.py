@@ -17,9 +17,9 @@ from oauthlib.oauth2 import Client
 from oauthlib.oauth2.rfc6749.parameters import parse_token_response
 
 from mailimmune.auth.credentials import read_secret_file
-from mailimmune.config.paths import make_private_dir, state_dir, write_private
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError, SignInError, UnreachableError
+from mailimmune.paths import make_private_dir, state_dir, write_private
 from mailimmune.text import shorten
 
 _MICROSOFT = "https://login.microsoftonline.com/{tenant}/oauth2/v2.0"

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 import click
 
 from mailimmune import durations
-from mailimmune.config.paths import config_dir, config_path, mailbox_names
 from mailimmune.errors import ConfigError
+from mailimmune.paths import config_dir, config_path, mailbox_names
 from mailimmune.text import printable, shorten
 
 T = TypeVar("T")

@@ -17,7 +17,7 @@ from mailimmune.cli.common import (
     name_argument,
     split_name,
 )
-from mailimmune.config.paths import database_path
+from mailimmune.paths import database_path
 from mailimmune.text import printable
 
 

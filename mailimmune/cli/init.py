@@ -13,8 +13,8 @@ from mailimmune.cli.init_trial import try_on_recent_mail
 from mailimmune.cli.login import password_stdin_option, sign_in, stored_password_path
 from mailimmune.cli.questions import Questions, at_terminal, secret_from_stdin
 from mailimmune.cli.wordnet import prepare_wordnet
-from mailimmune.config.paths import config_path, write_private
 from mailimmune.errors import MailimmuneError, SignInError
+from mailimmune.paths import config_path, write_private
 from mailimmune.policy.layout import Role
 from mailimmune.policy.roles import is_managed
 from mailimmune.text import printable

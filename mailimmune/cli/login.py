@@ -7,7 +7,7 @@ import click
 
 from mailimmune.cli.common import examples, name_argument
 from mailimmune.cli.questions import Questions, at_terminal, secret_from_stdin
-from mailimmune.config.paths import config_dir, make_private_dir, sign_in_path, write_private
+from mailimmune.paths import config_dir, make_private_dir, sign_in_path, write_private
 
 if TYPE_CHECKING:
     from mailimmune.config.schema import Config

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from mailimmune.cli.common import progress_bar
-from mailimmune.config.paths import database_path
+from mailimmune.paths import database_path
 
 if TYPE_CHECKING:
     from mailimmune.config.schema import Config

@@ -15,8 +15,8 @@ from mailimmune.cli.common import (
     split_name,
 )
 from mailimmune.cli.owner import ask
-from mailimmune.config.paths import database_path, state_dir
 from mailimmune.errors import MailimmuneError
+from mailimmune.paths import database_path, state_dir
 from mailimmune.text import plural
 
 _SHOWN = 20

@@ -9,9 +9,9 @@ import click
 
 from mailimmune.antigen.wordnet import WORDNET_REMEDY, find_wordnet
 from mailimmune.cli.common import progress_bar, resolve_name
-from mailimmune.config.paths import config_path, mailbox_names
 from mailimmune.errors import MailimmuneError
 from mailimmune.immune.settings import EngineName, EngineSettings
+from mailimmune.paths import config_path, mailbox_names
 from mailimmune.policy.lessons import LATER
 from mailimmune.policy.roles import Role, recognise
 from mailimmune.text import printable

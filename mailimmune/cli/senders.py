@@ -15,7 +15,7 @@ from mailimmune.cli.common import (
     split_name,
 )
 from mailimmune.cli.owner import ask
-from mailimmune.config.paths import database_path
+from mailimmune.paths import database_path
 from mailimmune.policy.lessons import LATER
 from mailimmune.text import printable
 

@@ -6,8 +6,8 @@ import click
 
 from mailimmune.cli.common import complete_name, echo_json, echo_table, examples, json_option, resolve_name
 from mailimmune.cli.decisions import echo_decisions
-from mailimmune.config.paths import mailbox_names
 from mailimmune.durations import spoken
+from mailimmune.paths import mailbox_names
 from mailimmune.text import plural, printable
 
 

@@ -8,8 +8,8 @@ import click
 
 from mailimmune.cli.common import echo_json, examples, json_option, name_argument
 from mailimmune.cli.owner import ask, learned
-from mailimmune.config.paths import database_path
 from mailimmune.errors import UnreachableError
+from mailimmune.paths import database_path
 from mailimmune.text import plural, shorten
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from mailimmune.config.paths import config_path
 from mailimmune.config.sample import TABLES
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError
+from mailimmune.paths import config_path
 
 
 def load_config(name: str) -> Config:

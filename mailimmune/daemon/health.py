@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from mailimmune.config.paths import state_dir, write_private
+from mailimmune.paths import state_dir, write_private
 
 
 @dataclass

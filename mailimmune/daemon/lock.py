@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from mailimmune.config.paths import make_private_dir, state_dir
 from mailimmune.errors import AlreadyRunningError
+from mailimmune.paths import make_private_dir, state_dir
 
 _PATIENCE_SECONDS = 0.2  # `is_running` holds the lock for an instant
 

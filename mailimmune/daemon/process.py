@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
 from mailimmune.config.load import load_config
-from mailimmune.config.paths import database_path
 from mailimmune.config.schema import Config
 from mailimmune.daemon import systemd
 from mailimmune.daemon.lock import Waker, is_running, ownership
@@ -14,6 +13,7 @@ from mailimmune.daemon.monitor import Monitor
 from mailimmune.errors import AlreadyRunningError, MailimmuneError
 from mailimmune.imap.client import connect
 from mailimmune.imap.mailbox import Mailbox
+from mailimmune.paths import database_path
 from mailimmune.store.database import open_store, scratch_store
 from mailimmune.sync.history import Progress
 from mailimmune.sync.learner import Learner

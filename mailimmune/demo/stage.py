@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mailimmune.config.load import load_config
-from mailimmune.config.paths import config_path, write_private
 from mailimmune.config.sample import commented_config
 from mailimmune.config.schema import Config
 from mailimmune.daemon.loop import Loop
@@ -21,6 +20,7 @@ from mailimmune.imap.client import connect
 from mailimmune.imap.mailbox import Mailbox
 from mailimmune.imap.memory import MemoryMailbox
 from mailimmune.operations.requests import answer_requests
+from mailimmune.paths import config_path, write_private
 from mailimmune.sync.history import no_progress
 
 NAME = "demo"

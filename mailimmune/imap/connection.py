@@ -11,13 +11,13 @@ from typing import Any
 from imapclient.exceptions import IMAPClientError, ProtocolError
 
 from mailimmune.auth.credentials import Credential, fetch_credential
-from mailimmune.config.paths import sign_in_path, write_private
 from mailimmune.config.schema import Config, ImapSettings
 from mailimmune.durations import HOUR
 from mailimmune.errors import ConfigError, SignInError, UnreachableError
 from mailimmune.imap.failures import translated
 from mailimmune.imap.mailbox import RefusedError, TryLaterError
 from mailimmune.imap.session import Session
+from mailimmune.paths import sign_in_path, write_private
 
 _TRIES = 2  # one rejection may be the server's slip
 _PAUSE_SECONDS = 2

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.batches import batched
-from mailimmune.config.paths import database_path
 from mailimmune.config.schema import Config
 from mailimmune.durations import DAY
 from mailimmune.evaluation.user import Downloaded
 from mailimmune.imap.client import connect
 from mailimmune.immune.innate.kinds import Kind
 from mailimmune.model.model import Model
+from mailimmune.paths import database_path
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX, LATER, Evidence, escaped

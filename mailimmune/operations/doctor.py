@@ -14,7 +14,6 @@ from mailimmune.antigen.wordnet import WORDNET_REMEDY, find_wordnet
 from mailimmune.auth.credentials import names_a_secret
 from mailimmune.auth.providers import provider_for_host
 from mailimmune.config.load import load_config
-from mailimmune.config.paths import config_path, database_path, state_dir
 from mailimmune.config.schema import Config
 from mailimmune.daemon.health import read_health
 from mailimmune.daemon.lock import is_running
@@ -23,6 +22,7 @@ from mailimmune.imap.client import connect
 from mailimmune.imap.mailbox import CANNOT_MOVE, Abilities, Mailbox
 from mailimmune.operations import service
 from mailimmune.operations.status import gather_status
+from mailimmune.paths import config_path, database_path, state_dir
 from mailimmune.policy.layout import Role
 from mailimmune.store.database import NoStateError, visit_store
 from mailimmune.sync.folders import check_folders, read_layout

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mailimmune.config.paths import database_path
 from mailimmune.config.schema import Config
 from mailimmune.daemon.lock import ownership
 from mailimmune.errors import MailimmuneError
 from mailimmune.imap.client import connect
 from mailimmune.operations import actions
+from mailimmune.paths import database_path
 from mailimmune.policy.feedback import BY_HAND
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import TooNewError, scratch_store, visit_store

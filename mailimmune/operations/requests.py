@@ -4,12 +4,12 @@ import time
 from contextlib import closing
 from typing import Any
 
-from mailimmune.config.paths import database_path
 from mailimmune.config.schema import Config
 from mailimmune.daemon.lock import is_running, ownership, wake_daemon
 from mailimmune.errors import MailimmuneError, StateError, UnreachableError
 from mailimmune.imap.client import connect
 from mailimmune.operations import actions
+from mailimmune.paths import database_path
 from mailimmune.store.controls import Request
 from mailimmune.store.database import open_store, visit_store
 from mailimmune.sync.history import Progress, no_progress

@@ -9,9 +9,9 @@ from getpass import getuser
 from importlib.resources import files
 from pathlib import Path
 
-from mailimmune.config.paths import cache_dir, config_dir, make_private_dir, state_dir
 from mailimmune.daemon.health import read_health
 from mailimmune.errors import MailimmuneError
+from mailimmune.paths import cache_dir, config_dir, make_private_dir, state_dir
 from mailimmune.text import printable
 
 USER_TEMPLATE = "mailimmune@.service"

@@ -4,11 +4,11 @@ import time
 from typing import Any
 
 from mailimmune.antigen.wordnet import WORDNET_REMEDY, find_wordnet
-from mailimmune.config.paths import database_path
 from mailimmune.daemon.health import Health, read_health
 from mailimmune.daemon.lock import is_running
 from mailimmune.durations import DAY, HOUR, WEEK, spoken
 from mailimmune.errors import StateError
+from mailimmune.paths import database_path
 from mailimmune.reports.decisions import listed
 from mailimmune.reports.wording import iso_time
 from mailimmune.store.activity import day_of

@@ -1,5 +1,6 @@
 """What the digest says: what needs the user, and then what was moved, the likeliest mistakes first."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -152,7 +153,12 @@ def gather_digest(
     notes = {key: note for key, group in senders.items() if (note := _doubt(store, *group[0], since))}
     checked = sorted(notes, key=lambda key: senders[key][0][1].kind in (Kind.PROMOTION, Kind.SOCIAL))[:_FEW]
     offered = () if repeat else store.facts[Fact.SUGGESTED] or ()
-    needs_you = [each for each in unread if each[0].pressing and each[1].home == INBOX]
+    # A code or a sign-in request is soon stale.
+    needs_you = [
+        (v, m)
+        for v, m in unread
+        if v.pressing and m.home == INBOX and (v.time >= since or m.kind is not Kind.SECURITY)
+    ]
     parts = {
         "waiting": _unanswered(store, now, repeat),
         "unsubscribes": _unsubscribes(store, new, since),
@@ -171,7 +177,7 @@ def gather_digest(
         preview=bool(aside or filed) and all(v.outcome is Outcome.PREVIEWED for v, _ in aside + filed),
         paused=paused,
         woken=[_entry(verdict, message) for verdict, message in new if verdict in woken],
-        needs_you=[_entry(*each) for each in needs_you[:_FEW]],
+        needs_you=[*dict.fromkeys(_entry(*each) for each in needs_you)][:_FEW],
         to_check=[_sender(senders[key], links, notes[key]) for key in checked],
         set_aside=_section(aside, routine, links),
         filed=_section(filed, _by_sender(filed).values(), links),
@@ -213,6 +219,8 @@ def _doubt(store: Store, verdict: Verdict, message: Message, since: float) -> st
 
 def _entry(verdict: Verdict, message: Message) -> Entry:
     sender, subject = shorten(message.sender, 60), shorten(subject_of(message), 120)
+    if message.kind is Kind.SECURITY:
+        subject = re.sub(r"\d", "*", subject)  # the digest may be forwarded
     return Entry(verdict.destination or INBOX, sender, subject, _name(message), verdict.reason)
 
 

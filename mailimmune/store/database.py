@@ -9,8 +9,8 @@ from pathlib import Path
 from sqlalchemy import Connection, StaticPool, create_engine, event, update
 from sqlalchemy.engine import ExceptionContext
 
-from mailimmune.config.paths import make_private_dir
 from mailimmune.errors import MailimmuneError, StateError
+from mailimmune.paths import make_private_dir
 from mailimmune.store import records, tables
 from mailimmune.store.activity import Journal, Tallies, Verdicts
 from mailimmune.store.controls import Facts, Request, Requests

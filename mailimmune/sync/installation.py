@@ -13,10 +13,10 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import NoReturn
 
-from mailimmune.config.paths import cache_dir, state_dir, write_private
 from mailimmune.config.schema import Config
 from mailimmune.errors import MailimmuneError
 from mailimmune.imap.mailbox import Mailbox, RefusedError, TryLaterError
+from mailimmune.paths import cache_dir, state_dir, write_private
 from mailimmune.policy.layout import CLAIM, Layout, Role
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store

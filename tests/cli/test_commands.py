@@ -8,9 +8,9 @@ from click.testing import CliRunner
 from imapclient import SEEN
 
 from mailimmune.cli import SECTIONS, main
-from mailimmune.config.paths import config_path
 from mailimmune.demo.letters import senders
 from mailimmune.durations import DAY, HOUR
+from mailimmune.paths import config_path
 from tests.support.scene import letter, message_id
 
 

@@ -7,10 +7,10 @@ from click.testing import CliRunner
 from imapclient import SEEN
 
 from mailimmune.cli import main
-from mailimmune.config.paths import config_dir, config_path, database_path, state_dir
 from mailimmune.demo.letters import OWNER, senders
 from mailimmune.durations import DAY, HOUR
 from mailimmune.imap.memory import MemoryMailbox
+from mailimmune.paths import config_dir, config_path, database_path, state_dir
 from tests.auth.token_server import token_server
 from tests.support.proxy import refuse
 from tests.support.scene import letter

@@ -1,8 +1,8 @@
 import pytest
 
 from mailimmune.config.load import load_config
-from mailimmune.config.paths import config_path, make_private_dir
 from mailimmune.errors import ConfigError
+from mailimmune.paths import config_path, make_private_dir
 
 MINIMAL = '[imap]\nhost = "imap.example.org"\nuser = "me@example.org"\n'
 

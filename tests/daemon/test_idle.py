@@ -8,9 +8,9 @@ import pytest
 from imapclient import SEEN
 
 from mailimmune.config.load import load_config
-from mailimmune.config.paths import database_path
 from mailimmune.config.schema import DaemonSettings
 from mailimmune.imap.client import connect
+from mailimmune.paths import database_path
 from mailimmune.store.database import open_store
 from mailimmune.sync.learner import Learner
 from mailimmune.sync.round import Sync

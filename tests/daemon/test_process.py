@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import pytest
 
-from mailimmune.config.paths import config_path
 from mailimmune.durations import HOUR, MINUTE
+from mailimmune.paths import config_path
 from tests.support import servers
 from tests.support.proxy import CutError
 from tests.support.scene import eventually

@@ -9,9 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 from mailimmune.cli import main
-from mailimmune.config.paths import config_path, state_dir
 from mailimmune.errors import ConfigError, MailimmuneError, SignInError, StateError
 from mailimmune.operations import service
+from mailimmune.paths import config_path, state_dir
 
 needs_analyzer = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
 TEMPLATES = (service.USER_TEMPLATE, service.SYSTEM_TEMPLATE)

@@ -7,9 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 from mailimmune.cli import main
-from mailimmune.config.paths import database_path
 from mailimmune.evaluation import oracle
 from mailimmune.immune.settings import EngineName
+from mailimmune.paths import database_path
 from tests.evaluation.mailboxes import START, lifelike, write_maildir, write_mboxes
 from tests.support.scene import HISTORY
 

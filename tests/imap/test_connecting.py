@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from mailimmune.config.paths import write_private
+from mailimmune.paths import write_private
 from tests.support.proxy import CutError, refuse
 
 

@@ -9,7 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 
-from mailimmune.config.paths import database_path, state_dir
+from mailimmune.paths import database_path, state_dir
 from mailimmune.policy.lessons import Evidence
 from mailimmune.store import database, tables
 from mailimmune.store.database import open_store

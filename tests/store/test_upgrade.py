@@ -16,11 +16,11 @@ from pathlib import Path
 
 import pytest
 
-from mailimmune.config.paths import database_path, make_private_dir, state_dir
 from mailimmune.demo.dovecot import Dovecot
 from mailimmune.demo.letters import senders
 from mailimmune.durations import DAY
 from mailimmune.model import model
+from mailimmune.paths import database_path, make_private_dir, state_dir
 from mailimmune.policy.lessons import Evidence
 from tests.support.scene import Scene, letter
 

@@ -15,9 +15,9 @@ from click.testing import CliRunner
 from imapclient import SEEN
 
 from mailimmune.cli import main
-from mailimmune.config.paths import config_path, database_path, state_dir, write_private
 from mailimmune.demo.letters import Letters
 from mailimmune.durations import DAY, HOUR
+from mailimmune.paths import config_path, database_path, state_dir, write_private
 from mailimmune.store.database import visit_store
 from tests.support.proxy import Proxy
 from tests.support.user import MailClient, message_id

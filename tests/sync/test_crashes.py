@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from mailimmune.config.paths import database_path, state_dir
+from mailimmune.paths import database_path, state_dir
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import open_store
 from mailimmune.store.records import key_of

@@ -6,8 +6,8 @@ import shutil
 import pytest
 from imapclient import ANSWERED, SEEN
 
-from mailimmune.config.paths import state_dir
 from mailimmune.durations import DAY, HOUR, MINUTE
+from mailimmune.paths import state_dir
 from mailimmune.policy.lessons import Evidence
 from tests.support import servers
 from tests.support.scene import copy_state, renumber

@@ -3,8 +3,8 @@
 import pytest
 from imapclient import SEEN
 
-from mailimmune.config.paths import state_dir
 from mailimmune.durations import DAY
+from mailimmune.paths import state_dir
 from tests.support.scene import eventually, letter
 
 ADDRESS = "orla@quillfeather.example"

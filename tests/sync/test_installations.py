@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from mailimmune.config.paths import state_dir
 from mailimmune.demo.letters import senders
+from mailimmune.paths import state_dir
 from tests.support import servers
 from tests.support.scene import copy_state, eventually
 

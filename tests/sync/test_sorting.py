@@ -5,8 +5,8 @@ import stat
 import pytest
 from imapclient import DELETED, FLAGGED, SEEN
 
-from mailimmune.config.paths import state_dir
 from mailimmune.durations import DAY
+from mailimmune.paths import state_dir
 from mailimmune.sync import history
 from tests.support import servers
 from tests.support.scene import HISTORY, letter
