@@ -65,7 +65,7 @@ def forget_sender(learner: Learner, address: str) -> int | None:
         store.messages.save(messages)
         store.messages.discount(streams=streams)
         store.verdicts.remove(message.id for message in messages)
-        store.departures.remove(message.id for message in messages)
+        store.unsubscriptions.remove(message.id for message in messages)
         asked = [question for question in store.questions.all() if address in question.asked]
         store.questions.save(replace(question, asked=()) for question in asked)
         for message in store.messages.get(question.message for question in asked).values():
@@ -150,7 +150,7 @@ def snooze(sync: Sync, query: str, until: str) -> str:
             "That message is no longer on the server.", "`mailimmune log` lists recent ones."
         )
     if message.home != folder:
-        sync.run_errand(places, folder, "you snoozed it")
+        sync.relocate(places, folder, "you snoozed it")
     sync.obey_orders()
     return verdict_line(sync.store.verdicts.of([message.id])[message.id], message)
 

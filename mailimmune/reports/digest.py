@@ -269,21 +269,15 @@ def _unanswered(store: Store, now: float, repeat: bool) -> list[Entry]:
 
 
 def _unsubscribes(store: Store, new: Sequence[Decided], since: float) -> list[Sender]:
-    departures = store.departures.all()
-    messages, told = store.messages.get(each.message for each in departures), []
-    for departure in (each for each in departures if each.progress is not Progress.OWED):
-        late = [
-            v for v, m in new if m.stream == departure.stream and v.time > departure.time + _TIME_TO_COMPLY
-        ]
-        is_done = departure.progress is Progress.DONE
-        if (late or departure.time >= since) and (message := messages.get(departure.message)):
+    unsubscriptions = store.unsubscriptions.all()
+    messages, told = store.messages.get(each.message for each in unsubscriptions), []
+    for wish in (each for each in unsubscriptions if each.progress is not Progress.OWED):
+        late = [v for v, m in new if m.stream == wish.stream and v.time > wish.time + _TIME_TO_COMPLY]
+        is_done = wish.progress is Progress.DONE
+        if (late or wish.time >= since) and (message := messages.get(wish.message)):
             done = "ignores your request to unsubscribe" if late else "unsubscribed; this cannot be undone"
-            note = done if is_done else f"not unsubscribed: {departure.note}"
-            own = (
-                {"Their own unsubscribe link": departure.link}
-                if departure.link and (late or not is_done)
-                else {}
-            )
+            note = done if is_done else f"not unsubscribed: {wish.note}"
+            own = {"Their own unsubscribe link": wish.link} if wish.link and (late or not is_done) else {}
             told.append(Sender(_name(message), shorten(message.source[1], 60), "", len(late), [], note, own))
     return told
 

@@ -14,7 +14,7 @@ from mailimmune.paths import make_private_dir
 from mailimmune.store import records, tables
 from mailimmune.store.activity import Journal, Tallies, Verdicts
 from mailimmune.store.controls import Facts, Request, Requests
-from mailimmune.store.errands import Departures, Questions
+from mailimmune.store.followups import Questions, Unsubscriptions
 from mailimmune.store.index import Folders, Messages, Placements, Relations
 from mailimmune.store.learned import Learned
 from mailimmune.store.streams import Streams
@@ -44,7 +44,7 @@ class Store:
         self.journal = Journal(connection, records.Move)
         self.tallies = Tallies(connection, records.Tally)
         self.requests = Requests(connection, Request)
-        self.departures = Departures(connection, records.Departure)
+        self.unsubscriptions = Unsubscriptions(connection, records.Unsubscription)
         self.questions = Questions(connection, records.Question)
         self.relations = Relations(connection)
         self.facts = Facts(connection)

@@ -273,7 +273,7 @@ class Progress(StrEnum):
 
 
 @dataclass(slots=True)
-class Departure:
+class Unsubscription:
     """The user's wish to leave a mailing."""
 
     stream: int

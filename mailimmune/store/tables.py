@@ -183,8 +183,8 @@ relations = Table(
     sqlite_with_rowid=False,
 )
 
-departures = Table(
-    "departures",
+unsubscriptions = Table(
+    "unsubscriptions",
     metadata,
     Column("stream", Integer, primary_key=True),
     _required("message", Integer),

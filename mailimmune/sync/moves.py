@@ -55,7 +55,7 @@ class Mover:
                 verdict.outcome = Outcome.PREVIEWED
         self._store.verdicts.save(verdicts)
 
-    def run_errand(self, places: Iterable[Placement], destination: str, reason: str) -> None:
+    def relocate(self, places: Iterable[Placement], destination: str, reason: str) -> None:
         """Likewise, for moves that are no decisions on new mail."""
         by_message, now = {place.message: place for place in places}, self._clock()
         verdicts = [Verdict(key, now, Outcome.MOVING, reason, destination, swept=True) for key in by_message]

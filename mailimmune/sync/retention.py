@@ -23,7 +23,7 @@ def prune(learner: Learner, retention: float, now: float) -> bool:
         last = store.facts[Fact.PRUNED_AT] or {}
         if not _is_plausible(store, now):
             return False
-        store.departures.expire(now - retention)
+        store.unsubscriptions.expire(now - retention)
         store.redate(now + DAY, float("inf"), now)
         if "doubted at" in last:  # if the clock was behind, nothing else was left that is so old
             store.redate(last["doubted at"] - WEEK, min(last["time"], now) - retention, now)

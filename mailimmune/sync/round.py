@@ -118,14 +118,14 @@ class Sync:
             self._finish_moves_and_learn()
         digests.post_digest_if_due(config, self.mailbox, self.learner, self.standings(), self._clock())
 
-    def run_errand(self, places: Iterable[Placement], destination: str, reason: str) -> None:
+    def relocate(self, places: Iterable[Placement], destination: str, reason: str) -> None:
         with self.store.transaction():
-            self._mover.run_errand(places, destination, reason)
+            self._mover.relocate(places, destination, reason)
         self._finish_moves_and_learn()
 
     def expire(self, days: int) -> None:
         if places := retention.stale_mail(self.store, self.layout, days, self._clock()):
-            self.run_errand(places, self.layout.bin, f"it was left unread for {plural(days, 'day')}")
+            self.relocate(places, self.layout.bin, f"it was left unread for {plural(days, 'day')}")
 
     def catch_up(self, *, full: bool = False) -> None:
         """Index what has changed on the server, and learn what the user meant by it."""

@@ -77,7 +77,7 @@ def wake(mailbox: Mailbox, store: Store, mover: Mover, layout: Layout, hour: tim
             if mover.may_move:
                 mailbox.mark_unread(folder, [place.uid for place in places])
             with store.transaction():
-                mover.run_errand(places, INBOX, f"you snoozed it in {folder}")
+                mover.relocate(places, INBOX, f"you snoozed it in {folder}")
     return bool(due)
 
 

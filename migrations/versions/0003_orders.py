@@ -12,7 +12,7 @@ def upgrade() -> None:
     op.add_column("verdicts", sa.Column("pressing", sa.Boolean, nullable=False, server_default="0"))
     op.add_column("tallies", sa.Column("dragged_away", sa.Integer, nullable=False, server_default="0"))
     op.create_table(
-        "departures",
+        "unsubscriptions",
         sa.Column("stream", sa.Integer, primary_key=True),
         sa.Column("message", sa.Integer, nullable=False),
         sa.Column("time", sa.Float, nullable=False),

@@ -5,30 +5,30 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from mailimmune.store.records import Departure, Progress, Question
+from mailimmune.store.records import Progress, Question, Unsubscription
 from mailimmune.store.rows import Rows, delete_among
-from mailimmune.store.tables import departures, questions
+from mailimmune.store.tables import questions, unsubscriptions
 
-_OWED = select(departures).where(departures.c.progress == Progress.OWED)
+_OWED = select(unsubscriptions).where(unsubscriptions.c.progress == Progress.OWED)
 
 
-class Departures(Rows[Departure]):
-    table = departures
+class Unsubscriptions(Rows[Unsubscription]):
+    table = unsubscriptions
 
-    def of(self, stream: int) -> Departure | None:
-        return next(iter(self._where(departures.c.stream == stream)), None)
+    def of(self, stream: int) -> Unsubscription | None:
+        return next(iter(self._where(unsubscriptions.c.stream == stream)), None)
 
-    def all(self) -> list[Departure]:
-        return self._where(order=departures.c.time.desc())
+    def all(self) -> list[Unsubscription]:
+        return self._where(order=unsubscriptions.c.time.desc())
 
-    def owed(self) -> list[Departure]:
+    def owed(self) -> list[Unsubscription]:
         return self._read(_OWED)
 
     def remove(self, message_ids: Iterable[int]) -> None:
-        delete_among(self._connection, departures.c.message, message_ids)
+        delete_among(self._connection, unsubscriptions.c.message, message_ids)
 
     def expire(self, before: float) -> None:
-        self._delete(departures.c.time < before)
+        self._delete(unsubscriptions.c.time < before)
 
 
 class Questions(Rows[Question]):
