@@ -64,7 +64,9 @@ class Loop:
         with closing(self.connect(self.config)) as mailbox:
             sync = self._sync(mailbox)
             self._round(sync, set(Job), read_grace=0)
-            sync.unsubscriber.collect(seconds=None)
+            if sync.unsubscriber.is_busy:
+                sync.unsubscriber.collect(seconds=None)
+                self._round(sync, {Job.DIGEST}, read_grace=0)
             while not (self._stopping or self._standing_by) and sync.backfill.step(sync.layout):
                 self.answer_requests(self.learner, sync)
 

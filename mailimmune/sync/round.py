@@ -116,7 +116,8 @@ class Sync:
             self.mailbox, store, self._mover, self.layout, config.digest.hour, self._clock()
         ):
             self._finish_moves_and_learn()
-        digests.post_digest_if_due(config, self.mailbox, self.learner, self.standings(), self._clock())
+        if not self.unsubscriber.is_busy:  # it is to tell how that went
+            digests.post_digest_if_due(config, self.mailbox, self.learner, self.standings(), self._clock())
 
     def relocate(self, places: Iterable[Placement], destination: str, reason: str) -> None:
         with self.store.transaction():

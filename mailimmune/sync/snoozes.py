@@ -93,6 +93,11 @@ def _sleeping(store: Store, layout: Layout) -> list[tuple[Message, Placement]]:
         for place in store.placements.newest(folder)
         if place.live and not is_inert(store, place)
     }
-    # A copy is no snooze until its original has gone.
-    messages = store.messages.get(places).values()
-    return [(m, places[m.id]) for m in messages if m.home in (places[m.id].folder, None)]
+    # A copy or a label is no snooze while the message is still in the inbox.
+    awake = {
+        p.message
+        for each in store.placements.of(places).values()
+        for p in each
+        if p.live and p.folder == INBOX
+    }
+    return [(message, places[key]) for key, message in store.messages.get(places.keys() - awake).items()]

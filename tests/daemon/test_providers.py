@@ -8,6 +8,7 @@ from imapclient import SEEN
 
 from mailimmune.config.load import load_config
 from mailimmune.config.schema import DaemonSettings
+from mailimmune.durations import DAY
 from mailimmune.errors import UnreachableError
 from mailimmune.imap.client import connect
 from mailimmune.policy.lessons import Evidence, Lesson
@@ -20,9 +21,17 @@ from tests.support.scene import eventually, letter, message_id, with_headers
 
 
 @pytest.mark.parametrize("provider", PROFILES)
-def test_first_start_sort_drag_rescue_restart(untrained, provider):
+def test_first_start_sort_drag_rescue_restart_snooze(untrained, provider, time_passes):
     profile = provider(untrained)
     live_through(untrained, **profile.story)
+    user, snooze = untrained.user, profile.story.get("later", "Later") + "/Tomorrow"
+    note = user.holds("INBOX")[0]
+    user.create(snooze)
+    user.move("INBOX", snooze, note)
+    untrained.sync()
+    time_passes(2 * DAY)
+    untrained.sync()
+    assert (note in user.holds("INBOX"), user.holds(snooze)) == (True, [])
     assert not profile.breaches
 
 

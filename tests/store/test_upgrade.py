@@ -106,3 +106,16 @@ def test_the_first_digest_says_what_is_new_and_how_to_switch_it_off(released, ti
     )
     released.sync()
     assert "your config keeps" in released.why(offer)["reason"]
+
+
+def test_what_was_dragged_under_later_before_the_upgrade_triggers_nothing(released, time_passes):
+    user = released.user
+    user.create("Later/Never", "Later/Tomorrow")
+    blocked, snoozed = user.holds("INBOX")[:2]
+    user.move("INBOX", "Later/Never", blocked)
+    user.move("INBOX", "Later/Tomorrow", snoozed)
+    released.sync()
+    time_passes(2 * DAY)
+    another = user.deliver(letter("Hello", sender=email.message_from_bytes(blocked)["From"]))
+    released.sync()
+    assert (user.where(another), user.where(snoozed)) == (["INBOX"], ["Later/Tomorrow"])

@@ -9,8 +9,9 @@ import pytest
 from imapclient import SEEN
 
 from mailimmune.demo.letters import senders
+from mailimmune.durations import DAY, HOUR
 from tests.support.crashes import sync_and_die_at
-from tests.support.scene import letter
+from tests.support.scene import eventually, letter
 
 ME, SHOP = "me@example.org", senders("promotions")[0]
 
@@ -106,3 +107,25 @@ def test_a_folder_that_the_user_keeps_filing_into_is_offered_as_a_topic(scene):
     send(scene, subject_for(scene, "topic Büro 2"))
     assert [scene.lesson(raw).topic for raw in notes] == ["Büro 2"] * 5
     assert "topic" not in scene.cli("digest")
+
+
+def test_a_suggestion_is_accepted_by_its_link(untrained):
+    untrained.configure(imap={"address": ME}, kinds={"promotion": "stay", "newsletter": "stay"})
+    for turn in range(240):
+        kind, flags = ("work", [SEEN]) if turn % 3 else ("promotions", [])
+        untrained.arrives(kind, flags=flags, age=5 * DAY + (240 - turn) * HOUR)
+    untrained.sync()
+    subject = subject_for(untrained, "accept")
+    send(untrained, subject)
+    assert subject.split()[2] not in untrained.cli("digest")
+
+
+def test_the_running_daemon_obeys_when_the_echo_arrives(scene):
+    first = offered(scene)
+    command = letter(subject_for(scene, f"keep {SHOP}"), "", ME, To=ME)
+    with scene.daemon():
+        for folder in ("Sent", "INBOX"):
+            scene.user.deliver(command, folder)
+        eventually(
+            lambda: (scene.user.where(first), scene.user.where(command)) == (["INBOX"], ["Sent", "Trash"]), 20
+        )
