@@ -33,7 +33,7 @@ def run(bench: Bench) -> None:
     sample = stored[:QUICK_MESSAGES] if bench.quick else stored
 
     def evaluate() -> None:
-        subprocess.run([PRODUCT, "evaluate", corpus], stdout=subprocess.DEVNULL, check=True)
+        subprocess.run([PRODUCT, "evaluate", corpus, "--oracle"], stdout=subprocess.DEVNULL, check=True)
 
     def in_bulk() -> None:
         bogofilter = Bogofilter()
@@ -50,7 +50,7 @@ def run(bench: Bench) -> None:
 
     runs = 1 if bench.quick else RUNS
     timings = {
-        "`mailimmune evaluate`": (len(stored), *_timed(evaluate, runs)),
+        "`mailimmune evaluate --oracle`": (len(stored), *_timed(evaluate, runs)),
         "bogofilter, in bulk (`-M`)": (len(stored), *_timed(in_bulk, runs)),
         "bogofilter, a process for each step": (len(sample), *_timed(one_by_one, 1)),
     }
