@@ -183,7 +183,9 @@ def _setting_aside(facts: Facts, policy: Policy) -> Decision | None:
     ):
         return None
     prior = 0 if standing.kind_is_wanted or assessment.favoured else _PRIORS[kind]
-    if prior + standing.evidence < _SURE:
+    # Many write to a list, so the posts that were set aside may be its spam.
+    is_unlike_those = kind is Kind.LIST and standing.found_in_later and assessment.habit_score < 0
+    if prior + standing.evidence < _SURE or is_unlike_those:
         return None
     return Decision(
         policy.later, _with_reading(kind, standing), Ground.KIND if prior >= _SURE else Ground.READING

@@ -122,8 +122,11 @@ class Habits:
     def evidence(self, fates: Sequence[Fate], kind: Kind) -> float:
         """The newest first. People read personal and transactional mail in a notification, unopened."""
         shrugs = GROUPS[kind] in (Group.PERSONAL, Group.TRANSACTIONAL)
+        weights = self._evidence
+        if Fate.FOUND_IN_LATER in fates:  # whoever put some of it there chose to keep the rest
+            weights = weights | {Fate.READ: min(weights[Fate.READ], -_FOUND_IN_LATER)}
         return sum(
-            self._evidence[fate] * _FADING**age
+            weights[fate] * _FADING**age
             for age, fate in enumerate(fates)
             if not shrugs or fate in (Fate.READ, Fate.FOUND_IN_LATER)
         )

@@ -187,3 +187,18 @@ def test_an_out_of_office_reply_makes_no_correspondent(empty):
     away = letter("Away", sender="me@example.org", To="hello@fern.example", Auto_Submitted="auto-replied")
     empty.user.deliver(away, "Sent")
     assert sort(empty, offer()) == ["Later"]
+
+
+def test_a_lists_spam_in_later_does_not_hide_the_list(untrained):
+    def post(subject):
+        fields = {"List_Id": "<choir.example.org>", "List_Post": "<mailto:choir@example.org>"}
+        return letter(subject, sender=f"{subject.split()[0]}@example.net", **fields)
+
+    untrained.fill()
+    for day, folder in enumerate(["Later", "INBOX", "Later", "INBOX", "INBOX", "INBOX"], 1):
+        subject = "Cheap watches" if folder == "Later" else "Rehearsal times"
+        untrained.user.deliver(post(subject), folder, [SEEN], age=day * DAY)
+    untrained.sync()
+    new = untrained.user.deliver(post("Concert programme"))
+    untrained.sync()
+    assert untrained.user.where(new) == ["INBOX"]
