@@ -9,7 +9,6 @@ from mailimmune.config.schema import Config
 from mailimmune.errors import MailimmuneError
 from mailimmune.immune.innate.kinds import Kind, Nature
 from mailimmune.mail.addresses import canonical_address
-from mailimmune.mail.message import Envelope
 from mailimmune.model.model import Model
 from mailimmune.policy.decision import Facts, Ground, decide
 from mailimmune.policy.lessons import INBOX
@@ -43,7 +42,7 @@ def list_streams(config: Config, store: Store, since: float, words: str = "") ->
         (m, n) for m, n in store.streams.recent(since) if words.casefold() in f"{m.sender}\n{m.list_id}"
     ]
     messages = [message for message, _ in recent]
-    envelopes = [Envelope("", sender=message.sender, list_id=message.list_id) for message in messages]
+    envelopes = [message.envelope for message in messages]
     people, policy = Acquaintance(store, envelopes), policy_of(config, store)
     standings = Standings(store, stored_layout(config, store), time.time())
     verdicts, rows = store.verdicts.of(message.id for message in messages), []

@@ -122,6 +122,11 @@ class Message:
         return self.arrived, self.id
 
     @property
+    def envelope(self) -> Envelope:
+        """As much of it as rules and safeguards go by."""
+        return Envelope("", sender=self.sender, list_id=self.list_id)
+
+    @property
     def source(self) -> tuple[Literal["sender", "list"], str]:
         """Many write to a discussion list or a tracker, and none of them speaks for it."""
         is_list = self.list_id and (self.kind is Kind.LIST or self.family is None)

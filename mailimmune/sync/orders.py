@@ -64,7 +64,7 @@ class Orders:
     def leave(self, source: steering.Source) -> None:
         """Unsubscribe through the sender's newest mailing."""
         store, now, rule = self._store, self._clock(), Rule(*source, None)
-        theirs = [message for message, _ in store.streams.recent(0) if steering.is_from(rule, message)]
+        theirs = [message for message, _ in store.streams.recent(0) if rule.matches(message.envelope)]
         theirs.sort(key=lambda message: (message.stream_group is Group.MASS, message.arrived))
         places = store.placements.homes(theirs)[-1:]
         if not places:
@@ -100,7 +100,7 @@ class Orders:
     def _end_never(self, message: Message, now: float) -> None:
         store = self._store
         for rule in (Rule(**fields) for fields in store.facts[Fact.INSTRUCTIONS] or ()):
-            if rule.destination == NEVER and steering.is_from(rule, message):
+            if rule.destination == NEVER and rule.matches(message.envelope):
                 store.facts[Fact.INSTRUCTIONS] = steering.instructions_but(store, rule.value)
                 if self._layout.role(message.home) in (Role.INBOX, Role.OTHER):
                     steering.instruct(store, (rule.kind, rule.value), None, now)
@@ -143,7 +143,7 @@ class Orders:
                 steering.instruct(store, source, _PILES[command.action], now)
             case Action.KEEP:
                 rule = steering.instruct(store, source, None, now)
-                theirs = [m for m in store.messages.moved(command.since) if steering.is_from(rule, m)]
+                theirs = [m for m in store.messages.moved(command.since) if rule.matches(m.envelope)]
                 aside = [message for message in theirs if layout.role(message.home) is Role.LATER]
                 self._move_back(aside or theirs)
             case Action.UNDO:

@@ -4,14 +4,12 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any, Literal
 
-from mailimmune.mail.message import Envelope
 from mailimmune.policy.commands import plain
 from mailimmune.policy.decision import Rule
 from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.streams import Group
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
-from mailimmune.store.records import Message
 from mailimmune.sync.learner import Learner
 
 Source = tuple[Literal["sender", "domain", "list"], str]
@@ -38,7 +36,9 @@ def accept(learner: Learner, keys: Iterable[str]) -> None:
 def instruct(store: Store, source: Source, destination: str | None, now: float) -> Rule:
     """`destination` is LATER, NEVER or UNSUBSCRIBE, and None keeps the mail in the inbox."""
     rule = Rule(*source, destination, now)
-    groups = {message.stream_group for message, _ in store.streams.recent(0) if is_from(rule, message)}
+    groups = {
+        message.stream_group for message, _ in store.streams.recent(0) if rule.matches(message.envelope)
+    }
     rule = replace(rule, spares_receipts=not groups or Group.MASS in groups)
     store.facts[Fact.INSTRUCTIONS] = [asdict(rule), *instructions_but(store, rule.value)]
     return rule
@@ -54,7 +54,3 @@ def adopt_topic(store: Store, layout: Layout, typed: str) -> str | None:
 
 def instructions_but(store: Store, value: str) -> list[dict[str, Any]]:
     return [fields for fields in store.facts[Fact.INSTRUCTIONS] or () if fields["value"] != value]
-
-
-def is_from(rule: Rule, message: Message) -> bool:
-    return rule.matches(Envelope("", sender=message.sender, list_id=message.list_id))

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from mailimmune.immune.innate.kinds import Nature
-from mailimmune.mail.message import Envelope
 from mailimmune.model.model import Model
 from mailimmune.policy.decision import Facts, Policy, decide
 from mailimmune.reports.digest import Proposal
@@ -16,14 +15,11 @@ from mailimmune.text import printable
 
 def proposals(model: Model, store: Store, standings: Standings, policy: Policy) -> list[Proposal]:
     def is_open(message: Message) -> bool:
-        standing, envelope = (
-            standings.of(replace(message, id=0)),
-            Envelope("", sender=message.sender, list_id=message.list_id),
-        )
+        standing = standings.of(replace(message, id=0))
         if message.kind is None or standing.settled:
             return message.kind is None
         return not decide(
-            Facts(envelope, Nature(message.kind, bulk=False), standing=standing), policy
+            Facts(message.envelope, Nature(message.kind, bulk=False), standing=standing), policy
         ).destination
 
     found = []
