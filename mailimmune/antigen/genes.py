@@ -1,6 +1,7 @@
 """From a message to its genes. A gene's name starts with its field, except for words of the text."""
 
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -39,7 +40,6 @@ _LINES = 60
 _MOST_PER_FIELD = 40
 _LONGEST_NAME = 160
 _SUBJECT_REPEATS = 3  # the subject counts as text too, and for more than the body
-_EVERYDAY_WORDS = 10_000
 
 _CALENDAR = frozenset(
     words(
@@ -51,6 +51,7 @@ _CALENDAR = frozenset(
 _SUBJECT_PREFIX = re.compile(
     r"\s*(?:(?:re|fwd?|aw|wg|sv)\s*:\s*|[\[{(*]++[\w ]{0,12}?spam\b[^\]})*]*+[\]})*]++\s*)*", re.IGNORECASE
 )
+_ONCE = array("i", [1])
 _STYLE_GENES = Memo[str, str](lambda run: f"style:{run[:3]}", 2048)
 _LINE_GENES = Memo[str, str]("line:".__add__, 2048)
 
@@ -60,7 +61,7 @@ class Antigen:
     """A message's distinct genes, field after field in the order of FIELD_WEIGHTS."""
 
     names: list[str]
-    counts: list[int]
+    counts: "array[int]"  # which numpy reads without a copy
     field_sizes: list[int]
 
 
@@ -98,7 +99,7 @@ def express(mail: Mail, lexicon: Lexicon, kind: str = "") -> Antigen:
         genes = list(dict.fromkeys(field))[:_MOST_PER_FIELD]
         names += genes
         sizes.append(len(genes))
-    return Antigen(names, counts + [1] * (len(names) - len(counts)), sizes)
+    return Antigen(names, array("i", counts) + _ONCE * (len(names) - len(counts)), sizes)
 
 
 def sender_gene(address: str) -> str:
@@ -142,7 +143,7 @@ def _title(mail: Mail) -> str:
 
 @lru_cache(1)
 def _stems(lexicon: Lexicon) -> Memo[str, str]:
-    return Memo(partial(_stem, lexicon), _EVERYDAY_WORDS)
+    return Memo(partial(_stem, lexicon), lexicon.memo_words)
 
 
 def _stem(lexicon: Lexicon, run: str) -> str:

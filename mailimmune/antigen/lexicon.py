@@ -24,20 +24,21 @@ if TYPE_CHECKING:
 
 _COMPILER = "mailimmune.antigen.wordnet_reader"
 _FORMAT = 2  # raise it when the table's content changes
-_MEMO_WORDS = 8192  # covers a mailbox's commonest words in about 1.5 MB a memo
+_EVERYDAY_WORDS = 8192  # covers a mailbox's commonest words in about 1.5 MB a memo
+_WORDS_IN_BULK = 100_000
 
 
 class Lexicon:
     """Takes lower-case words. Without WordNet, words have stems but no concepts or relatives."""
 
-    def __init__(self, wordnet: Path | None, cache: Path) -> None:
-        self._wordnet = wordnet
+    def __init__(self, wordnet: Path | None, cache: Path, memo_words: int = _EVERYDAY_WORDS) -> None:
+        self._wordnet, self.memo_words = wordnet, memo_words
         self._table = _table(wordnet, cache) if wordnet else None
         self._amended_stems: dict[str, str] = dict(
             self._table.execute("SELECT word, stem FROM stems") if self._table else ()
         )
-        self.concepts = lru_cache(_MEMO_WORDS)(self._concepts)
-        self.relatives = lru_cache(_MEMO_WORDS)(self._relatives)
+        self.concepts = lru_cache(memo_words)(self._concepts)
+        self.relatives = lru_cache(memo_words)(self._relatives)
 
     def stem(self, word: str) -> str:
         """nltk's stem for a word that WordNet knows, and Snowball's, nearly always the same, for others."""
@@ -63,8 +64,9 @@ class Lexicon:
         return Reader(self._wordnet)
 
 
-def open_lexicon() -> Lexicon:
-    return Lexicon(find_wordnet(), cache_dir())
+def open_lexicon(*, in_bulk: bool = False) -> Lexicon:
+    """A command that reads thousands of messages and then ends can spare the memory for every word."""
+    return Lexicon(find_wordnet(), cache_dir(), _WORDS_IN_BULK if in_bulk else _EVERYDAY_WORDS)
 
 
 def _table(wordnet: Path, cache: Path) -> sqlite3.Connection:

@@ -14,11 +14,10 @@ if TYPE_CHECKING:
 
 
 def ask(name: str, action: str, **arguments: Any) -> Any:
-    from mailimmune.config.load import load_config
     from mailimmune.operations import requests
 
     with progress_bar("Learning") as advance:
-        return requests.ask(load_config(name), action, advance, **arguments)
+        return requests.ask(name, action, advance, **arguments)
 
 
 @contextmanager

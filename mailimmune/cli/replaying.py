@@ -130,4 +130,4 @@ def replayed(
         return oracle_replay(mail, settings, open_lexicon(), user, folders=folders)
     from mailimmune.evaluation.replay import replay
 
-    return replay(messages, settings, open_lexicon(), user, folders=folders)
+    return replay(messages, settings, open_lexicon(in_bulk=True), user, folders=folders)

@@ -30,7 +30,7 @@ def run(name: str, once: bool, dry_run: bool, preview: bool, verbose: bool) -> N
     On its first start it learns from the mail that is already there, and moves none of it.
     """
     from mailimmune.daemon.process import run_mailbox
-    from mailimmune.operations.requests import answer_requests
+    from mailimmune.operations.answers import answer_requests
 
     on_terminal = sys.stderr.isatty()
     handler = logging.StreamHandler(sys.stdout if dry_run else sys.stderr)

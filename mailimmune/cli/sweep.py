@@ -27,7 +27,7 @@ def sweep(name: str, limit: int, dry_run: bool, yes: bool) -> None:
     Safeguards apply, and mail that you put back in the inbox stays. `undo --sweep` reverses it.
     """
     from mailimmune.config.load import load_config
-    from mailimmune.operations.backlog import plan_sweep
+    from mailimmune.operations.sweep import plan_sweep
     from mailimmune.reports.wording import subject_of
 
     ask(name, "refresh")

@@ -7,7 +7,6 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from mailimmune.config.sample import TABLES
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError
 from mailimmune.paths import config_path
@@ -59,6 +58,8 @@ def _describe(problem: ErrorDetails) -> str:
 
 
 def _hint(location: tuple[int | str, ...]) -> str:
+    from mailimmune.config.sample import TABLES  # its TOML writer is of no use to a sound config
+
     word = str(location[-1]).lower().replace("-", "_")
     if word == "password":
         return "A password does not belong in the config; use password_command or password_file."

@@ -19,7 +19,7 @@ from mailimmune.demo.dovecot import Dovecot, find_dovecot
 from mailimmune.imap.client import connect
 from mailimmune.imap.mailbox import Mailbox
 from mailimmune.imap.memory import MemoryMailbox
-from mailimmune.operations.requests import answer_requests
+from mailimmune.operations.answers import answer_requests
 from mailimmune.paths import config_path, write_private
 from mailimmune.sync.history import no_progress
 

@@ -3,17 +3,15 @@
 No mailbox gives the daemon such lessons, so this measures the model alone.
 """
 
-import multiprocessing
-import signal
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from multiprocessing.connection import Connection
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from itertools import chain
 from random import Random
 
 from mailimmune.antigen.lexicon import Lexicon, open_lexicon
 from mailimmune.batches import batched
-from mailimmune.errors import MailimmuneError
 from mailimmune.evaluation.metrics import Outcome, outcome_of, topics_among
 from mailimmune.evaluation.user import MAIL_A_DAY, Recorded, User
 from mailimmune.immune.adaptive.binding import antigen_of
@@ -22,10 +20,11 @@ from mailimmune.immune.settings import EngineSettings
 from mailimmune.mail.message import LimitError, Mail
 from mailimmune.mail.parse import parse
 from mailimmune.model.model import Model
+from mailimmune.parallel import in_parallel
 from mailimmune.policy.decision import Facts, Policy, decide
 from mailimmune.policy.lessons import INBOX, LATER, Assessment, Evidence, Lesson
 
-BATCH = 200  # messages parsed ahead of the replay
+BATCH = 100
 
 Parsed = tuple[str, Mail | None]  # the true folder, and the mail unless it is past a limit
 
@@ -74,52 +73,22 @@ def oracle_lesson(user: User, folder: str, moved_to: str | None, chance: Random)
 
 
 def parsed(messages: Sequence[Recorded], genes: bool = False) -> Iterator[Parsed]:
-    """Messages are read as their turn comes: by a second process, when there are enough to repay one.
-
-    With `genes` the reader also makes the default engine's genes, which is half the work of a replay.
-    """
-    return (_read_ahead if len(messages) > 2 * BATCH else _read)(messages, genes)
+    """Other processes read ahead. With `genes` they also make the default engine's, half of its work."""
+    with closing(in_parallel(partial(_reader, genes), batched(messages, BATCH))) as batches:
+        yield from chain.from_iterable(batches)
 
 
-def _read(messages: Sequence[Recorded], genes: bool) -> Iterator[Parsed]:
-    lexicon = open_lexicon() if genes else None
-    for message in messages:
+@contextmanager
+def _reader(genes: bool) -> Iterator[Callable[[list[Recorded]], list[Parsed]]]:
+    lexicon = open_lexicon(in_bulk=True) if genes else None
+
+    def read(message: Recorded) -> Mail | None:
         try:
             mail = parse(message.read())
         except LimitError:
-            yield message.folder, None
-        else:
-            if lexicon:
-                mail.memo["antigen"] = antigen_of(mail, lexicon)
-            yield message.folder, mail
+            return None
+        if lexicon:
+            mail.memo["antigen"] = antigen_of(mail, lexicon)
+        return mail
 
-
-def _read_ahead(messages: Sequence[Recorded], genes: bool) -> Iterator[Parsed]:
-    receiver, sender = multiprocessing.Pipe(duplex=False)
-    reader = multiprocessing.Process(target=_send, args=(messages, genes, receiver, sender), daemon=True)
-    reader.start()
-    sender.close()
-    try:
-        left = len(messages)
-        while left:
-            if isinstance(batch := receiver.recv(), MailimmuneError):
-                raise batch
-            left -= len(batch)
-            yield from batch
-    except EOFError:
-        raise MailimmuneError("The process that reads the mail stopped.", "Check the free memory.") from None
-    finally:
-        receiver.close()
-        reader.join()
-
-
-def _send(messages: Sequence[Recorded], genes: bool, receiver: Connection, sender: Connection) -> None:
-    # However the replay ends, even by Ctrl-C, the closed pipe then ends this process.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    receiver.close()
-    with suppress(BrokenPipeError):
-        try:
-            for batch in batched(_read(messages, genes), BATCH):
-                sender.send(batch)
-        except MailimmuneError as error:
-            sender.send(error)
+    yield lambda batch: [(message.folder, read(message)) for message in batch]

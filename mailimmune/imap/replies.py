@@ -19,6 +19,7 @@ NO_UID = 0  # news of a message that is named only by its position
 _QUOTED = rb'"(?:[^"\\]|\\.)*"'
 _LIST = re.compile(rb'\((.*?)\) +(?:NIL|"\\?(.)"|"") +(.+)', re.IGNORECASE | re.DOTALL)
 _STATUS = re.compile(rb"(.*?) *\(([^()]*)\)\s*", re.DOTALL)
+_FIELD_NAMES = re.compile(rb"HEADER\.FIELDS \([^)]*+\)")
 _NUMBERED_ITEM = re.compile(rb"[( )](UID|X-GM-MSGID) (\d{1,20})\b", re.IGNORECASE)
 _TEXT_ITEM = re.compile(rb"(INTERNALDATE|BODY\[[^]]*](?:<\d+>)?) +(%s|\{\d+}$)" % _QUOTED, re.IGNORECASE)
 
@@ -90,8 +91,13 @@ def _counts(text: bytes) -> Counts:
 
 
 def _items(reply: list[Line]) -> Items:
+    # The server repeats the names of the fields for every message, and the parser is slow over each byte.
+    brief = [
+        line if isinstance(line, bytes) else (_FIELD_NAMES.sub(b"HEADER.FIELDS", line[0]), line[1])
+        for line in reply
+    ]
     try:
-        _, items = parse_response(reply)
+        _, items = parse_response(brief)
         return {key.upper(): value for key, value in zip(items[::2], items[1::2], strict=True)}
     except (ProtocolError, ValueError, TypeError, AttributeError, RecursionError):
         return _salvaged(reply)

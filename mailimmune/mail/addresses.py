@@ -12,6 +12,7 @@ _LONGEST_ADDRESS = 320
 # Newer Pythons give up on a whole header for one fault in it, unless they are told not to.
 _LENIENT = {"strict": False} if getattr(email.utils, "supports_strict_parsing", False) else {}
 _BARE = re.compile(r'[^\s<>()",;:]*')
+_PLAIN_LIST = re.compile(r"(?:[ ,]*+[\w.'+-]{1,64}+@[\w.-]{1,250}+(?<!\.)(?= *+(?:,|$)))*+[ ,]*+", re.ASCII)
 _DOT_ATOM = re.compile(r"[\w.+-]+")
 _ESCAPE_OR_QUOTE = re.compile(r'\\(.)|"')
 
@@ -23,6 +24,8 @@ def canonical_address(text: str) -> str:
 
 
 def read_addresses(value: str) -> tuple[str, ...]:
+    if _PLAIN_LIST.fullmatch(value):  # the library would take a quarter of a first start over these
+        return tuple(dict.fromkeys(value.lower().replace(",", " ").split()))
     return tuple(dict.fromkeys(address for _, address in _mailboxes(value)))
 
 

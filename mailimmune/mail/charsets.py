@@ -18,7 +18,7 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of every emp
 
 
 def to_text(data: bytes, label: str, *, is_html: bool = False) -> str:
-    """Beautiful Soup reads it as labelled where it can, and otherwise asks chardet."""
+    """Beautiful Soup reads it as labelled where it can, and otherwise asks cChardet."""
     from bs4 import UnicodeDammit  # slow to import, and most commands read no mail
 
     text = UnicodeDammit(data, _hints(label.lower()), is_html=is_html).unicode_markup or ""

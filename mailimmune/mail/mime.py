@@ -21,6 +21,7 @@ _ENCLOSED = ("message/rfc822", "message/global")
 _END_OF_HEADERS = re.compile(rb"\n\n|\r\r")
 _LINE_ENDS = re.compile(rb"(?:\r?\n|\r){0,2}")
 _FIELD = re.compile(rb"(?<![^\r\n])([!-9;-~]++)[ \t]*+(:[^\r\n]*+(?:\r?[\r\n][ \t][^\r\n]*+)*+)")
+_PLAIN_FIELDS = re.compile(rb"(?:[!-9;-~]++:.*+\n(?:[ \t].*+\n)*+)++\n")
 _ENCODED_WORDS = re.compile(r"{0}(?:\s*+{0})*+".format(r"=\?[^?\s]*+\?[bBqQ]\?[^?]*+\?="))
 
 
@@ -107,6 +108,8 @@ def _parser(within: Part | None) -> "BytesParser[Part]":
 def _split(raw: bytes) -> tuple[bytes, bytes]:
     """The header fields and the rest. IMAP servers skip a stray line among them, where `email` would stop."""
     message = raw[:READ_BYTES].replace(b"\r\n", b"\n")
+    if (plain := _PLAIN_FIELDS.match(message)) and b"\r" not in plain[0]:
+        return plain[0], message[plain.end() :]
     end = _END_OF_HEADERS.search(b"\n" + message)
     fields = list(_FIELD.finditer(message, 0, max(end.start() - 1, 0) if end else len(message)))
     head = b"".join(b"%s%s\n" % field.groups() for field in fields) + b"\n"

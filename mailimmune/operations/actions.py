@@ -23,18 +23,6 @@ from mailimmune.sync.retention import stale_mail
 from mailimmune.sync.round import Sync
 
 
-def pause(learner: Learner) -> None:
-    with learner.store.transaction():
-        steering.pause(learner.store, time.time())
-
-
-def resume(learner: Learner) -> int:
-    """Returns how many messages were held."""
-    with learner.store.transaction():
-        steering.resume(learner.store, time.time())
-    return learner.store.messages.count_unsorted()
-
-
 def accept(learner: Learner, keys: list[str]) -> None:
     with learner.learning():
         steering.accept(learner, keys)
@@ -193,5 +181,5 @@ def _by_name(*actions: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
     return {action.__name__: action for action in actions}
 
 
-OFFLINE = _by_name(pause, resume, accept, instruct, forget_sender, forget_topic)
+OFFLINE = _by_name(accept, instruct, forget_sender, forget_topic)
 ONLINE = _by_name(refresh, undo, sweep, never, unsubscribe, snooze, expire, topic)

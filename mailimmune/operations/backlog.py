@@ -17,25 +17,24 @@ from mailimmune.model.model import Model
 from mailimmune.paths import database_path
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.layout import Layout, Role
-from mailimmune.policy.lessons import INBOX, LATER, Evidence, escaped
+from mailimmune.policy.lessons import INBOX, LATER, escaped
 from mailimmune.policy.piles import NEVER, UNSUBSCRIBE
 from mailimmune.reports.digest import Proposal
 from mailimmune.store.database import scratch_store
-from mailimmune.store.records import Message, Outcome, Verdict
+from mailimmune.store.records import Message, Verdict
 from mailimmune.sync import history
 from mailimmune.sync.decide import Decider, policy_of
 from mailimmune.sync.fetch import Fetched, fetch_bytes, fetch_mail, parse_all
-from mailimmune.sync.learner import Learner, load_model
+from mailimmune.sync.learner import Learner
 from mailimmune.sync.round import Sync
 from mailimmune.sync.suggestions import proposals
 
 _MONTH = 30 * DAY
-_FOLDS = 5
 _UNREAD_RANKED = 500
 
 
 @contextmanager
-def _read_only_sync(
+def read_only_sync(
     config: Config, state: Path | None, progress: history.Progress = history.no_progress
 ) -> Iterator[Sync]:
     """On a copy of the state, or on none."""
@@ -43,47 +42,9 @@ def _read_only_sync(
         yield Sync(config, mailbox, Learner(config, store), read_only=True, progress=progress)
 
 
-def plan_sweep(
-    config: Config, limit: int, progress: history.Progress
-) -> tuple[int, list[tuple[Verdict, Message]]]:
-    """How many messages were judged, and the moves that a sweep would make."""
-    # Not caught up: the ids of mail found now would differ from those that the owner gives it.
-    with _read_only_sync(config, database_path(config.name)) as sync:
-        newest = sync.store.messages.get(
-            place.message for place in sync.store.placements.newest(INBOX, limit)
-        )
-        backlog = [m for m in newest.values() if m.may_be_sorted and not m.unsorted and not m.engaged]
-        moves: list[tuple[Verdict, Message]] = []
-        done = 0
-        for fold in range(_FOLDS):
-            for verdict, message in _judge(sync, backlog[fold::_FOLDS], backlog):
-                if verdict.outcome is Outcome.MOVING:
-                    verdict.swept = True
-                    moves.append((verdict, message))
-                done += 1
-                progress(done, len(backlog))
-        return done, moves
-
-
-def _judge(sync: Sync, fold: list[Message], backlog: list[Message]) -> Iterator[tuple[Verdict, Message]]:
-    """The first start took this very mail to be wanted because it was there, so that is unlearned first."""
-    model = load_model(sync.config, sync.store)
-    reads_mail = any(message.read_at for message in backlog)
-    for message in (*fold, *(message for message in backlog if reads_mail and not message.read_at)):
-        if message.lesson and message.lesson.evidence is Evidence.HISTORY:
-            model.withdraw(message.id)
-    model.calibrate()
-    for batch in batched(fold, history.BATCH):
-        placements = sync.store.placements.of(message.id for message in batch)
-        fetched = fetch_mail(sync.mailbox, sync.store.placements.homes(batch))
-        readable = [message for message in batch if message.id in fetched.mail]
-        decider = Decider(sync.config, sync.store, model, sync.standings(), time.time())
-        yield from zip(decider.verdicts(readable, placements, fetched), readable, strict=True)
-
-
 def rank_unread(config: Config, progress: history.Progress) -> list[tuple[float, Message]]:
     """The newest unread mail of the inbox, the topics and Later, the most interesting first."""
-    with _read_only_sync(config, database_path(config.name), progress) as sync:
+    with read_only_sync(config, database_path(config.name), progress) as sync:
         sync.catch_up()
         folders = sync.layout.folders(Role.INBOX, Role.TOPIC, Role.LATER)
         unread = {
@@ -92,6 +53,7 @@ def rank_unread(config: Config, progress: history.Progress) -> list[tuple[float,
         messages = sorted(sync.store.messages.get(unread).values(), key=lambda m: m.arrived)
         messages = [m for m in messages if not _is_put_away(m, sync.layout)][-_UNREAD_RANKED:]
         mail = fetch_mail(sync.mailbox, (unread[message.id] for message in messages)).mail
+        sync.learner.model.set_topics(())  # only the interest counts here
         ranked = []
         for message in (message for message in messages if message.id in mail):
             message.name(mail[message.id].envelope, time.time())
@@ -113,7 +75,7 @@ class FirstLook:
 
 def first_look(config: Config, limit: int, progress: history.Progress, *, suggest: bool) -> FirstLook:
     """The mail that a first start would learn from, and what it would then suggest setting aside."""
-    with _read_only_sync(config, None) as sync:
+    with read_only_sync(config, None) as sync:
         sync.scanner.scan_all()
         store, layout, sample = sync.store, sync.layout, []
         history.choose_sample(store, sync.backfill, layout, time.time(), limit)

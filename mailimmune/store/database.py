@@ -17,6 +17,7 @@ from mailimmune.store.controls import Facts, Request, Requests
 from mailimmune.store.followups import Questions, Unsubscriptions
 from mailimmune.store.index import Folders, Messages, Placements, Relations
 from mailimmune.store.learned import Learned
+from mailimmune.store.rows import driver_of
 from mailimmune.store.streams import Streams
 from mailimmune.store.tables import SCHEMA_VERSION
 
@@ -36,6 +37,11 @@ class Store:
         self._connection = connection
         self.path, self.on_disk = path, on_disk
         self._durable: bool | None = None
+        self._open_tables()
+
+    def _open_tables(self) -> None:
+        """Some remember what they have read, so a rollback opens them afresh."""
+        connection = self._connection
         self.folders = Folders(connection, records.Folder)
         self.messages = Messages(connection, records.Message)
         self.streams = Streams(connection, records.Message)
@@ -61,7 +67,7 @@ class Store:
             yield
         except BaseException:
             self._connection.rollback()
-            self.facts = Facts(self._connection)
+            self._open_tables()
             raise
         self._connection.commit()
 
@@ -90,15 +96,10 @@ class Store:
         draft.touch(mode=0o600)
         try:
             with _translated(target), closing(sqlite3.connect(draft)) as copy:
-                self._driver().backup(copy)
+                driver_of(self._connection).backup(copy)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-
-    def _driver(self) -> sqlite3.Connection:
-        driver = self._connection.connection.driver_connection
-        assert isinstance(driver, sqlite3.Connection)
-        return driver
 
 
 @contextmanager
@@ -116,7 +117,7 @@ def open_store(path: Path) -> Iterator[Store]:
             if version:
                 store.copy_to(path.with_name(f"{path.name}.before-{SCHEMA_VERSION}"))
             with store.transaction():
-                upgrade(connection)
+                (upgrade if version else _create)(connection)
         yield store
 
 
@@ -153,9 +154,9 @@ def scratch_store(path: Path | None = None) -> Iterator[Store]:
             original.backup(memory)
     with _connected(label, memory) as connection:
         store = Store(connection, label, on_disk=False)
-        if stored_version(connection, label) != SCHEMA_VERSION:
+        if (version := stored_version(connection, label)) != SCHEMA_VERSION:
             with store.transaction():
-                upgrade(connection)
+                (upgrade if version else _create)(connection)
         yield store
 
 
@@ -224,8 +225,14 @@ def stored_version(connection: Connection, path: Path) -> str | None:
     return version
 
 
+def _create(connection: Connection) -> None:
+    tables.metadata.create_all(connection)
+    connection.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
+    connection.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (SCHEMA_VERSION,))
+
+
 def upgrade(connection: Connection) -> None:
-    # Alembic takes a quarter of a second to import, and most starts have no use for it.
+    # Importing Alembic takes time, and memory for good, and only an upgrade has any use for it.
     from alembic import command
     from alembic.config import Config
 

@@ -4,8 +4,21 @@ import json
 import math
 from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, or_, select, text, true, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    bindparam,
+    exists,
+    func,
+    or_,
+    select,
+    text,
+    true,
+    update,
+)
 from sqlalchemy.dialects.sqlite import insert
 
 from mailimmune.batches import grouped
@@ -38,12 +51,22 @@ _RELATIONS_OF = select(relations).where(relations.c.key.in_(LISTED))
 
 
 class Folders(Rows[Folder]):
+    """A round asks for them a dozen times, so their rows are kept until the owner writes one."""
+
     table = folders
+    _rows: Sequence[Row[Any]] | None = None
 
     def by_name(self) -> dict[str, Folder]:
-        return {folder.name: folder for folder in self._read(_FOLDERS)}
+        if self._rows is None:
+            self._rows = self._connection.execute(_FOLDERS).all()
+        return {folder.name: folder for folder in map(self._from_row, self._rows)}
+
+    def save(self, records: Iterable[Folder]) -> None:
+        self._rows = None
+        super().save(records)
 
     def remove(self, name: str) -> None:
+        self._rows = None
         self._delete(self.table.c.name == name)
 
 

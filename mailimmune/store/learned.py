@@ -18,13 +18,13 @@ class Learned:
 
     def load(self) -> State:
         def rows(table: Table) -> Any:
-            return self._connection.execute(select(table).order_by(table.c.id))
+            return self._connection.execute(select(table).order_by(table.c.id)).all()
 
         return State(
             cells={number: CellRow(*row) for number, *row in rows(cells)},
             genes={number: (name, count) for number, name, count in rows(genes)},
-            outcomes=dict(rows(outcomes).all()),
-            scalars=dict(rows(scalars).all()),
+            outcomes=dict(rows(outcomes)),
+            scalars=dict(rows(scalars)),
         )
 
     def save(self, changes: State) -> None:

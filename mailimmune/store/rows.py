@@ -4,9 +4,12 @@ Building a statement takes several times as long as running it, so those of ever
 """
 
 import json
-from collections.abc import Callable, Iterable
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from functools import cache
-from typing import Any, ClassVar, Generic, TypeVar
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from sqlalchemy import (
     Column,
@@ -23,7 +26,12 @@ from sqlalchemy import (
     select,
 )
 
-R = TypeVar("R")
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+R = TypeVar("R", bound="DataclassInstance")
+
+_MOST_RECALLED = 4000
 
 # One JSON parameter, so that any number of values is the same small statement.
 LISTED: Select[Any] = select(literal_column("json_each.value")).select_from(
@@ -34,11 +42,14 @@ LISTED: Select[Any] = select(literal_column("json_each.value")).select_from(
 class Rows(Generic[R]):
     table: ClassVar[Table]
 
-    def __init__(self, connection: Connection, record: Callable[..., R]) -> None:
+    def __init__(self, connection: Connection, record: type[R]) -> None:
         self._connection = connection
         self._record = record
         self._columns = tuple(self.table.columns.keys())
+        self._in_field_order = itemgetter(*(self._columns.index(field.name) for field in fields(record)))
         self._replace = insert(self.table).prefix_with("OR REPLACE")
+        self._recalled: dict[tuple[Any, ...], list[tuple[Any, ...]]] = {}
+        self._recalled_at = 0
 
     def save(self, records: Iterable[R]) -> None:
         if values := [self._values(record) for record in records]:
@@ -51,10 +62,19 @@ class Rows(Generic[R]):
         return [{**self._values(record), "id": None} for record in records]
 
     def _read(self, query: Select[Any], **parameters: Any) -> list[R]:
-        return list(map(self._from_row, self._connection.execute(query, parameters)))
+        return list(map(self._from_row, self._connection.execute(query, parameters).all()))
 
-    def _from_row(self, row: Iterable[Any]) -> R:
-        return self._record(**dict(zip(self._columns, row, strict=True)))
+    def _recall(self, query: Select[Any], **parameters: Any) -> list[tuple[Any, ...]]:
+        """For what a batch asks again and again. It is remembered until anything is written."""
+        changes = driver_of(self._connection).total_changes
+        if changes != self._recalled_at or len(self._recalled) >= _MOST_RECALLED:
+            self._recalled, self._recalled_at = {}, changes
+        if (key := (query, *parameters.values())) not in self._recalled:
+            self._recalled[key] = list(map(tuple, self._connection.execute(query, parameters).all()))
+        return self._recalled[key]
+
+    def _from_row(self, row: Sequence[Any]) -> R:
+        return self._record(*self._in_field_order(tuple(row)))
 
     def _where(
         self, *conditions: ColumnElement[bool], order: Any = None, limit: int | None = None
@@ -71,6 +91,12 @@ class Rows(Generic[R]):
 
     def _delete(self, *conditions: ColumnElement[bool]) -> None:
         self._connection.execute(delete(self.table).where(*conditions))
+
+
+def driver_of(connection: Connection) -> sqlite3.Connection:
+    driver = connection.connection.driver_connection
+    assert isinstance(driver, sqlite3.Connection)
+    return driver
 
 
 def delete_among(connection: Connection, column: Column[Any], values: Iterable[Any]) -> None:

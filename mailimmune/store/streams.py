@@ -19,19 +19,17 @@ _HANDLING = select(messages.c.kind, messages.c.home, _READ.label("read"), messag
 _NEWEST = messages.c.arrived.desc()
 _SAME_STREAM = messages.c.stream == bindparam("key")
 _SAME_FAMILY = (messages.c.family == bindparam("key")) & (messages.c.stream_group == bindparam("group"))
-_FAMILY_GROUPS = (
-    select(messages.c.stream_group).where(messages.c.family == bindparam("key")).order_by(_NEWEST).limit(200)
-)
+_FAMILY = select(messages.c.stream_group).where(messages.c.family == bindparam("key"))
+_FAMILY_GROUPS = select(_FAMILY.order_by(_NEWEST).limit(200).subquery()).distinct()
 _SAME_SENDER = (
     messages.c.stream.is_(None) & messages.c.kind.is_(None) & (messages.c.sender_key == bindparam("sender"))
 )
 
 
 def _handling(same: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
-    others = messages.c.id != bindparam("id")
     return (
-        _HANDLING.add_columns(messages.c.sender_key.is_not(None))
-        .where(same, others, messages.c.corrected_at.is_(None))
+        _HANDLING.add_columns(messages.c.sender_key.is_not(None), messages.c.id)
+        .where(same, messages.c.corrected_at.is_(None))
         .order_by(_NEWEST)
         .limit(bindparam("limit"))
     )
@@ -54,24 +52,24 @@ class Streams(Rows[Message]):
         """Of the other mail in this message's stream, the newest first."""
         if (key := like.family if of_family else like.stream) is None:
             return []
-        rows = self._connection.execute(
-            _HANDLING_OF[of_family], {"key": key, "group": like.stream_group, "id": like.id, "limit": limit}
-        )
-        return list(map(Handling._make, rows))
+        rows = self._recall(_HANDLING_OF[of_family], key=key, group=like.stream_group, limit=limit + 1)
+        return [Handling._make(row[:-1]) for row in rows if row[-1] != like.id][:limit]
 
     def dragged(self, like: Message, limit: int, *, of_family: bool = False) -> list[Message]:
         """The mail of this message's stream that the user moved, the latest move first."""
         if (key := like.family if of_family else like.stream) is None:
             return []
-        return self._read(
-            _DRAGGED_OF[of_family], key=key, group=like.stream_group, sender=like.sender_key, limit=limit
+        sender = None if of_family else like.sender_key
+        rows = self._recall(
+            _DRAGGED_OF[of_family], key=key, group=like.stream_group, sender=sender, limit=limit
         )
+        return list(map(self._from_row, rows))
 
     def was_moved_before(self, like: Message, time: float) -> bool:
         return bool(like.stream and self._count(messages.c.stream == like.stream, messages.c.moved_at < time))
 
     def groups_in_family(self, like: Message) -> set[Group]:
-        return set(self._connection.scalars(_FAMILY_GROUPS, {"key": like.family})) if like.family else set()
+        return {group for (group,) in self._recall(_FAMILY_GROUPS, key=like.family)} if like.family else set()
 
     def all_handling(self, until: float, limit: int) -> list[tuple[Handling, int]]:
         """The newest mail up to that time, counted by how it was handled."""

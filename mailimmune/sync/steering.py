@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from mailimmune.policy.commands import plain
 from mailimmune.policy.decision import Rule
@@ -10,7 +10,9 @@ from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.streams import Group
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
-from mailimmune.sync.learner import Learner
+
+if TYPE_CHECKING:
+    from mailimmune.sync.learner import Learner
 
 Source = tuple[Literal["sender", "domain", "list"], str]
 
@@ -28,7 +30,7 @@ def resume(store: Store, now: float) -> None:
         facts[Fact.CLAIM] = {"resumed": True}
 
 
-def accept(learner: Learner, keys: Iterable[str]) -> None:
+def accept(learner: "Learner", keys: Iterable[str]) -> None:
     learner.model.accept(keys := list(keys))
     learner.store.facts[Fact.ACCEPTED] = sorted({*keys, *(learner.store.facts[Fact.ACCEPTED] or ())})
 

@@ -8,7 +8,7 @@ from itertools import count
 from sqlalchemy import Connection
 
 from mailimmune.daemon.process import run_mailbox
-from mailimmune.operations.requests import answer_requests
+from mailimmune.operations.answers import answer_requests
 from mailimmune.sync.history import no_progress
 
 CHANGING_COMMANDS = ("MOVE", "COPY", "STORE", "EXPUNGE")

@@ -48,7 +48,7 @@ def antigen_of(mail: Mail, lexicon: Lexicon) -> Antigen:
 def weigh(antigen: Antigen, holders: NDArray[np.int32], messages: int, settings: EngineSettings) -> Weights:
     """Weigh genes by count, rarity and field. `holders` counts the earlier messages that had each."""
     rarity = np.log((messages + 2) / (holders + 1))
-    weights = (1 + np.log(np.array(antigen.counts, float))) * rarity**settings.rarity_power
+    weights = (1 + np.log(antigen.counts, dtype=float)) * rarity**settings.rarity_power
     fields = _FIELDS.repeat(antigen.field_sizes)
     masses = np.bincount(fields, weights * weights, len(_FIELDS))
     scales = _FIELD_WEIGHTS.copy()

@@ -23,7 +23,7 @@ def explain(
 ) -> Explanation:
     pulls = binding.activity * _support(population, folder)
     pulling = [slot for slot in (-pulls).argsort(kind="stable")[:_CELLS].tolist() if pulls[slot] > 0]
-    deciding = [slot for slot in precedents(population, binding) if population.homes[slot] == folder]
+    deciding = [slot for slot in precedents(population, binding) if population.cells[slot].folder == folder]
     slots = list(dict.fromkeys(deciding + pulling))[:_CELLS]
     shares = np.zeros(len(binding.genes))
     for slot in slots:
@@ -65,4 +65,4 @@ def _support(population: Population, folder: str) -> Weights:
     if folder == LATER:
         return later
     topic = population.concentrations(folder)
-    return topic - later * (population.homes[: len(later)] == INBOX) if folder == INBOX else topic
+    return topic - later * population.of_folder(INBOX) if folder == INBOX else topic

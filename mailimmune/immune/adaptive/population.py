@@ -69,19 +69,30 @@ class Population:
         self._born, self._renewed, self._vigour, self._pace, self._worth = np.zeros((5, room))
         self.interest = np.zeros((2, room))
         self.precedents = np.zeros(room, np.bool_)
-        self.homes = np.full(room, "", object)
+        self._homes = np.zeros(room, np.int32)  # as numbers, which compare many times faster than names
+        self._home_numbers: dict[str, int] = {}
         self._topics = np.zeros((RIVALS + 1, room), np.intp)
         self._doses = np.zeros((RIVALS + 1, room))
+        self._strengths: tuple[int, Weights] | None = None  # at that clock, until a cell changes
         for slot in self.cells:
             self._mirror(slot)
 
     def strengths(self) -> Weights:
         """By slot, the share of its concentrations that each cell has left."""
+        if self._strengths is None or self._strengths[0] != self.clock:
+            self._strengths = self.clock, self._strengths_now()
+        return self._strengths[1]
+
+    def _strengths_now(self) -> Weights:
         settings, slots = self._settings, self.repertoire.slots
         recent = _halved((self.clock - self._born[:slots]) / settings.naive_half_life)
         settled = _halved((self.clock - self._renewed[:slots]) * self._pace[:slots])
         strengths = settings.naive_share * recent + (1 - settings.naive_share) * settled
         return np.multiply(strengths, self._vigour[:slots])
+
+    def of_folder(self, folder: str) -> NDArray[np.bool_]:
+        """By slot, whether the cell is this folder's."""
+        return np.equal(self._homes[: self.repertoire.slots], self._home_numbers.get(folder, -1))
 
     def topic_responses(self, activity: Weights) -> Weights:
         """By folder position, the sum over cells of activity times concentration."""
@@ -160,21 +171,22 @@ class Population:
 
     def _remove(self, slot: int) -> None:
         self.repertoire.remove(slot)
-        self._vigour[slot], self.precedents[slot], self.homes[slot] = 0, False, ""
+        self._strengths = None
+        self._vigour[slot], self.precedents[slot], self._homes[slot] = 0, False, 0
 
     def _update(self, slot: int) -> None:
         self.repertoire.touch(slot)
         self._mirror(slot)
 
     def _mirror(self, slot: int) -> None:
-        cell = self.cells[slot]
+        cell, self._strengths = self.cells[slot], None
         traits = traits_of(cell)
         topics = traits["topics"]
         padding = [0] * (RIVALS + 1 - len(topics))
         self._topics[:, slot] = [self.folders[topic] for topic in topics] + padding
         self._doses[:, slot] = [*topics.values(), *padding]
         self.interest[:, slot] = traits["interest"]
-        self.homes[slot] = cell.folder
+        self._homes[slot] = self._home_numbers.setdefault(cell.folder, len(self._home_numbers) + 1)
         self._born[slot], self._renewed[slot] = traits["born"], traits["renewed"]
         self._vigour[slot] = traits["vigour"]
         self.precedents[slot] = precedent = traits["insistent"] and not traits["overruled"]

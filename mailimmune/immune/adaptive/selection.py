@@ -65,14 +65,13 @@ def is_exception(population: Population, binding: Binding, stimulus: Stimulus) -
 def best_kin(population: Population, binding: Binding, folder: str) -> int | None:
     """The related cell of this folder that binds best."""
     related = (binding.affinities >= RELATED).nonzero()[0]
-    kin = related[population.homes[related] == folder]
+    kin = related[population.of_folder(folder)[related]]
     return int(kin[binding.affinities[kin].argmax()]) if len(kin) else None
 
 
 def dissent(population: Population, binding: Binding, folder: str) -> float:
     """The best affinity among the cells of other folders."""
-    others = population.homes[: len(binding.affinities)] != folder
-    return float((binding.affinities * others).max(initial=0))
+    return float(binding.affinities.max(initial=0, where=~population.of_folder(folder)))
 
 
 def clone(population: Population, binding: Binding, folder: str, mutation: float) -> tuple[Genes, Weights]:
@@ -81,7 +80,7 @@ def clone(population: Population, binding: Binding, folder: str, mutation: float
     It is mutated towards the genes that tell folders apart: those whose carriers are of this folder much
     more or much less often than cells are. A cell holds no gene that its own message lacks.
     """
-    kindred = population.homes[: population.repertoire.slots] == folder
+    kindred = population.of_folder(folder)
     carriers, kindred_carriers = population.repertoire.carriers(binding.genes, kindred)
     usual_share = (np.count_nonzero(kindred) + 1) / (len(population.cells) + 2)
     telling = np.abs(kindred_carriers - usual_share * carriers) / (carriers + 1)
@@ -104,7 +103,7 @@ def suppress(population: Population, binding: Binding, stimulus: Stimulus, rate:
                 yields = MEMORY_YIELDS if population.cells[slot].memory else 1
                 factors[slot] = max(1 - force * yields * float(binding.affinities[slot]), LEAST_VIGOUR)
     challenged = precedents(population, binding) if stimulus.strength >= 1 else []
-    overruled = [slot for slot in challenged if _contradicts(stimulus, population.homes[slot])]
+    overruled = [slot for slot in challenged if _contradicts(stimulus, population.cells[slot].folder)]
     slots = sorted({*factors, *overruled})
     return [population.suppress(slot, factors.get(slot, 1.0), int(slot in overruled)) for slot in slots]
 
