@@ -1,5 +1,6 @@
 """Commands and their output, one module per group."""
 
+import atexit
 import gc
 import io
 import os
@@ -61,6 +62,9 @@ class _Root(click.Group):
     def main(self, args: Any = None, *others: Any, **options: Any) -> Any:
         if args is None:
             _speak_unicode()
+            atexit.register(
+                gc.freeze
+            )  # Python would spend a tenth of a second tidying up what is about to go
         return super().main(args, *others, **options)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -59,7 +59,7 @@ def top(name: str, limit: int, as_json: bool) -> None:
     from mailimmune.reports.wording import message_fields
 
     with progress_bar("Learning") as advance:
-        ranked = rank_unread(load_config(name), advance)[:limit]
+        ranked = rank_unread(load_config(name), limit, advance)
     entries = [{"interest": round(interest, 3), **message_fields(message)} for interest, message in ranked]
     if as_json:
         echo_json(entries)

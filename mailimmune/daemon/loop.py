@@ -34,6 +34,7 @@ _LONGEST_BACKOFF = 5 * MINUTE
 _STEADY_ROUNDS = 2  # a connection that has synced, waited and synced again starts the back-off afresh
 _SECOND_LOOK = 1  # a client that moves by COPY marks the original a moment later
 _FILING_LOOKS = 7  # seconds between rounds when mail that has been read is about to be filed
+_HEAVY_ROUND = 0.1  # seconds; a lighter one leaves no memory worth handing back
 _SHORTEST_ROUND = 0.02  # however much the server chatters
 # The digest's hour is checked rather than scheduled: by then a laptop may be in another time zone.
 _INTERVALS = {Job.FULL_SCAN: 15 * MINUTE, Job.DIGEST: MINUTE, Job.LEARN_HABITS: HOUR, Job.PRUNE: HOUR}
@@ -120,9 +121,10 @@ class Loop:
             self._round(sync, jobs, config.daemon.read_grace_seconds)
             self._healthy_rounds += 1
             if self._healthy_rounds == 1 and not self._standing_by:
+                self.learner.warm_up()
                 log.info("Watching the inbox of %s.", config.name)
             had_news = store.placements.last_id() != newest
-            if had_news or jobs:
+            if jobs or time.monotonic() - started > _HEAVY_ROUND:
                 release_memory()
             if self._standing_by or not sync.backfill.step(sync.layout):
                 time.sleep(max(0, started + _SHORTEST_ROUND - time.monotonic()))

@@ -1,13 +1,11 @@
 """Hand back the memory that a round of work has used."""
 
 import ctypes
-import re
 
 # glibc keeps freed pages for itself unless it is asked; other C libraries have no such call.
 _TRIM = getattr(ctypes.CDLL(None), "malloc_trim", None)
 
 
 def release_memory() -> None:
-    re.purge()  # `email` compiles a pattern for every multipart boundary
     if _TRIM:
         _TRIM(0)

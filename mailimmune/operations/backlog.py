@@ -20,7 +20,7 @@ from mailimmune.policy.layout import Layout, Role
 from mailimmune.policy.lessons import INBOX, LATER, escaped
 from mailimmune.policy.piles import NEVER, UNSUBSCRIBE
 from mailimmune.reports.digest import Proposal
-from mailimmune.store.database import scratch_store
+from mailimmune.store.database import Store, scratch_store
 from mailimmune.store.records import Message, Verdict
 from mailimmune.sync import history
 from mailimmune.sync.decide import Decider, policy_of
@@ -31,6 +31,7 @@ from mailimmune.sync.suggestions import proposals
 
 _MONTH = 30 * DAY
 _UNREAD_RANKED = 500
+_RUNNERS_UP = 50
 
 
 @contextmanager
@@ -42,7 +43,7 @@ def read_only_sync(
         yield Sync(config, mailbox, Learner(config, store), read_only=True, progress=progress)
 
 
-def rank_unread(config: Config, progress: history.Progress) -> list[tuple[float, Message]]:
+def rank_unread(config: Config, limit: int, progress: history.Progress) -> list[tuple[float, Message]]:
     """The newest unread mail of the inbox, the topics and Later, the most interesting first."""
     with read_only_sync(config, database_path(config.name), progress) as sync:
         sync.catch_up()
@@ -52,13 +53,25 @@ def rank_unread(config: Config, progress: history.Progress) -> list[tuple[float,
         }
         messages = sorted(sync.store.messages.get(unread).values(), key=lambda m: m.arrived)
         messages = [m for m in messages if not _is_put_away(m, sync.layout)][-_UNREAD_RANKED:]
+        flagged = {key for key, place in unread.items() if Flags.FLAGGED in place.flags}
+        outsiders = _outsiders(sync.store, messages, limit) - flagged
+        messages = [message for message in messages if message.id not in outsiders]
         mail = fetch_mail(sync.mailbox, (unread[message.id] for message in messages)).mail
         sync.learner.model.set_topics(())  # only the interest counts here
         ranked = []
         for message in (message for message in messages if message.id in mail):
             message.name(mail[message.id].envelope, time.time())
             ranked.append((-sync.learner.model.assess(mail[message.id]).habit_score, message))
-        return sorted(ranked, key=lambda entry: (Flags.FLAGGED not in unread[entry[1].id].flags, -entry[0]))
+        return sorted(ranked, key=lambda entry: (entry[1].id not in flagged, -entry[0]))[:limit]
+
+
+def _outsiders(store: Store, messages: list[Message], limit: int) -> set[int]:
+    """Mail that is not worth reading again: it scored far behind on arrival, and no drag has spoken since."""
+    undragged = (message.id for message in messages if not store.streams.dragged(message, 1))
+    scores = {
+        key: v.assessment.habit_score for key, v in store.verdicts.of(undragged).items() if v.assessment
+    }
+    return set(sorted(scores, key=scores.__getitem__)[limit + _RUNNERS_UP :])
 
 
 def _is_put_away(message: Message, layout: Layout) -> bool:
