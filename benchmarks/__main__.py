@@ -1,5 +1,6 @@
 """Run the benchmarks, and refresh their figures in the docs."""
 
+import compileall
 import os
 import sys
 import tempfile
@@ -9,7 +10,8 @@ from pkgutil import resolve_name
 
 import click
 
-from benchmarks.bench import DOCS, Bench
+from benchmarks.bench import CHECKOUT, DOCS, Bench
+from mailimmune.antigen.lexicon import open_lexicon
 from mailimmune.errors import MailimmuneError
 
 # Each part is a function that takes the Bench.
@@ -39,7 +41,10 @@ def main(corpora: Path, parts: tuple[str, ...], only: bool, quick: bool) -> None
     if only and not parts:
         raise click.UsageError(f"--only needs at least one of {', '.join(PARTS)}.")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    compileall.compile_dir(CHECKOUT / "mailimmune", quiet=1)  # as pip does for users
     with tempfile.TemporaryDirectory(prefix="mailimmune-bench-") as scratch:
+        os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
+        open_lexicon()
         bench = Bench(corpora, Path(scratch), quick, None if quick else DOCS)
         for part in parts or PARTS:
             started = time.monotonic()

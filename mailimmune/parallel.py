@@ -10,7 +10,6 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
-from itertools import chain, islice
 from typing import Any, Generic, TypeVar
 
 from mailimmune.errors import MailimmuneError
@@ -22,23 +21,21 @@ R = TypeVar("R")
 Setup = Callable[[], AbstractContextManager[Callable[[T], R]]]
 
 _MOST_PROCESSES = 6  # each may hold a model
-_FEWEST_BATCHES = 3  # fewer do not repay starting a process
+MESSAGES_A_PROCESS = 250  # fewer do not repay starting one
 _AHEAD = 2  # batches for each process, which bounds the memory
 
 
-def in_parallel(setup: Setup[T, R], batches: Iterable[T]) -> Generator[R, None, None]:
-    """Each batch's result, in order. `setup` runs once in each process."""
-    batches = iter(batches)
-    first = list(islice(batches, _FEWEST_BATCHES))
-    processes = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
-    if len(first) < _FEWEST_BATCHES or processes == 1:
+def in_parallel(setup: Setup[T, R], batches: Iterable[T], messages: int) -> Generator[R, None, None]:
+    """Each batch's result, in order. `setup` runs once in each process. `messages` is their total."""
+    processes = min(os.cpu_count() or 1, _MOST_PROCESSES, messages // MESSAGES_A_PROCESS)
+    if processes < 2:
         with setup() as work:
-            yield from map(work, chain(first, batches))
+            yield from map(work, batches)
         return
     pool = ProcessPoolExecutor(processes, initializer=_Worker.start, initargs=(setup,))
     pending: deque[Future[R]] = deque()
     try:
-        for batch in chain(first, batches):
+        for batch in batches:
             pending.append(pool.submit(_Worker.do, batch))
             if len(pending) > _AHEAD * processes:
                 yield pending.popleft().result()

@@ -69,3 +69,14 @@ def scene(untrained):
 @pytest.fixture
 def time_passes(time_machine):
     return lambda seconds: time_machine.move_to(time.time() + seconds)
+
+
+@pytest.fixture
+def spread_work(monkeypatch):
+    """From then on, even a little mail goes to two other processes."""
+
+    def spread():
+        monkeypatch.setattr("mailimmune.parallel.MESSAGES_A_PROCESS", 1)
+        monkeypatch.setattr("os.cpu_count", lambda: 2)
+
+    return spread

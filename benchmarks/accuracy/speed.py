@@ -1,7 +1,9 @@
 """`mailimmune evaluate` as a whole process, beside bogofilter deciding and learning the same mail."""
 
+import os
 import resource
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 
@@ -32,8 +34,13 @@ def run(bench: Bench) -> None:
     stored = stored_mail(corpus)
     sample = stored[:QUICK_MESSAGES] if bench.quick else stored
 
-    def evaluate() -> None:
-        subprocess.run([PRODUCT, "evaluate", corpus, "--oracle"], stdout=subprocess.DEVNULL, check=True)
+    def evaluate(**variables: str) -> None:
+        command = [PRODUCT, "evaluate", corpus, "--oracle"]
+        subprocess.run(command, capture_output=True, check=True, env=os.environ | variables)
+
+    def first_use() -> None:
+        with tempfile.TemporaryDirectory() as cache:
+            evaluate(XDG_CACHE_HOME=cache)
 
     def in_bulk() -> None:
         bogofilter = Bogofilter()
@@ -51,6 +58,7 @@ def run(bench: Bench) -> None:
     runs = 1 if bench.quick else RUNS
     timings = {
         "`mailimmune evaluate --oracle`": (len(stored), *_timed(evaluate, runs)),
+        "The same, compiling WordNet's table first": (len(stored), *_timed(first_use, runs)),
         "bogofilter, in bulk (`-M`)": (len(stored), *_timed(in_bulk, runs)),
         "bogofilter, a process for each step": (len(sample), *_timed(one_by_one, 1)),
     }

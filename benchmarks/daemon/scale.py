@@ -153,16 +153,9 @@ def _commands(scene: Scene, scratch: str) -> dict[str, str]:
     def seconds(words: Sequence[str], runs: int) -> str:
         return f"{statistics.median(timed(lambda: command(scene, *words)) for _ in range(runs)):.2f} s"
 
-    quick = [["--help"], ["status"], ["why", "re:"], ["log"], ["undo", "--all", "--dry-run"]]
-    slow = [
-        ["digest"],
-        ["suggest"],
-        ["inspect"],
-        ["report", "-o", f"{scratch}/report.html"],
-        ["top"],
-        ["doctor"],
-    ]
-    slow += [["backup", scratch], ["pause"], ["resume"], ["run", "--once"], ["sweep", "--dry-run"]]
+    quick = [["--help"], ["status"], ["why", "re:"], ["log"], ["undo", "--all", "--dry-run"], ["top"]]
+    quick += [["pause"], ["resume"], ["digest"], ["suggest"], ["inspect"]]
+    slow = [["report", "-o", f"{scratch}/report.html"], ["doctor"], ["backup", scratch], ["run", "--once"]]
     slow += [
         ["undo", "--all"],
         ["forget", "--topic", scene.settings["folders"]["topics"][1]],
@@ -173,7 +166,7 @@ def _commands(scene: Scene, scratch: str) -> dict[str, str]:
         f"`{' '.join(word for word in words if word.startswith('--') or word is words[0])}`": seconds(
             words, runs
         )
-        for group, runs in ((quick, 7), (slow, 1))
+        for group, runs in ((quick, 7), ([["sweep", "--dry-run"]], 3), (slow, 1))
         for words in group
     }
 

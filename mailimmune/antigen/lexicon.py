@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _COMPILER = "mailimmune.antigen.wordnet_reader"
 _FORMAT = 2  # raise it when the table's content changes
-_EVERYDAY_WORDS = 8192  # covers a mailbox's commonest words in about 1.5 MB a memo
+_EVERYDAY_WORDS = 4096  # covers a mailbox's commonest words in under 1 MB a memo
 _WORDS_IN_BULK = 100_000
 
 
@@ -75,7 +75,9 @@ def _table(wordnet: Path, cache: Path) -> sqlite3.Connection:
     path = cache.absolute() / f"concepts-{blake2b(source.encode(), digest_size=8).hexdigest()}.sqlite"
     if not _is_whole(path):
         _compile_once(wordnet, path)
-    return _open(path)
+    table = _open(path)
+    table.execute("PRAGMA cache_size = 16")  # pages; the system caches the file for all mailboxes
+    return table
 
 
 def _open(path: Path) -> sqlite3.Connection:

@@ -34,7 +34,7 @@ _LONGEST_BACKOFF = 5 * MINUTE
 _STEADY_ROUNDS = 2  # a connection that has synced, waited and synced again starts the back-off afresh
 _SECOND_LOOK = 1  # a client that moves by COPY marks the original a moment later
 _FILING_LOOKS = 7  # seconds between rounds when mail that has been read is about to be filed
-_HEAVY_ROUND = 0.1  # seconds; a lighter one leaves no memory worth handing back
+_WORK_BETWEEN_RELEASES = 0.5  # seconds of the processor; less leaves little memory to hand back
 _SHORTEST_ROUND = 0.02  # however much the server chatters
 # The digest's hour is checked rather than scheduled: by then a laptop may be in another time zone.
 _INTERVALS = {Job.FULL_SCAN: 15 * MINUTE, Job.DIGEST: MINUTE, Job.LEARN_HABITS: HOUR, Job.PRUNE: HOUR}
@@ -115,7 +115,7 @@ class Loop:
 
     def _watch(self, sync: Sync, scheduler: BackgroundScheduler) -> None:
         config, store = self.config, self.learner.store
-        jobs, retry = set(Job), float(_FIRST_BACKOFF)
+        jobs, retry, released_at = set(Job), float(_FIRST_BACKOFF), 0.0
         while not self._stopping:
             started, newest = time.monotonic(), store.placements.last_id()
             self._round(sync, jobs, config.daemon.read_grace_seconds)
@@ -124,9 +124,10 @@ class Loop:
                 self.learner.warm_up()
                 log.info("Watching the inbox of %s.", config.name)
             had_news = store.placements.last_id() != newest
-            if jobs or time.monotonic() - started > _HEAVY_ROUND:
-                release_memory()
             if self._standing_by or not sync.backfill.step(sync.layout):
+                if time.process_time() > released_at + _WORK_BETWEEN_RELEASES:
+                    release_memory(store)
+                    released_at = time.process_time()
                 time.sleep(max(0, started + _SHORTEST_ROUND - time.monotonic()))
                 retry = min(retry * 2, _LONGEST_BACKOFF) if sync.is_put_off else _FIRST_BACKOFF
                 soon = _SECOND_LOOK if had_news else retry if sync.is_put_off else math.inf

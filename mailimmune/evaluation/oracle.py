@@ -24,7 +24,7 @@ from mailimmune.parallel import in_parallel
 from mailimmune.policy.decision import Facts, Policy, decide
 from mailimmune.policy.lessons import INBOX, LATER, Assessment, Evidence, Lesson
 
-BATCH = 100
+_BATCH = 100
 
 Parsed = tuple[str, Mail | None]  # the true folder, and the mail unless it is past a limit
 
@@ -74,7 +74,7 @@ def oracle_lesson(user: User, folder: str, moved_to: str | None, chance: Random)
 
 def parsed(messages: Sequence[Recorded], genes: bool = False) -> Iterator[Parsed]:
     """Other processes read ahead. With `genes` they also make the default engine's, half of its work."""
-    with closing(in_parallel(partial(_reader, genes), batched(messages, BATCH))) as batches:
+    with closing(in_parallel(partial(_reader, genes), batched(messages, _BATCH), len(messages))) as batches:
         yield from chain.from_iterable(batches)
 
 

@@ -28,6 +28,8 @@ def to_text(data: bytes, label: str, *, is_html: bool = False) -> str:
 def _hints(label: str) -> list[str]:
     """What a label means in practice: the extension that browsers read (WHATWG Encoding), or plain UTF-8."""
     web = None if label.startswith(("utf", "iso-2022", "us-ascii")) else webencodings.lookup(label)
+    if label == "iso-2022-jp":  # Japanese mailers put it on all three of their charsets
+        return [label, "utf-8", "euc-jp", "cp932"]
     # No label means ASCII, which ISO-2022-JP extends.
     return ["utf-8", web.codec_info.name] if web else [label or "iso-2022-jp", "utf-8"]
 

@@ -45,7 +45,8 @@ def plan_sweep(config: Config, limit: int, progress: Progress) -> tuple[int, Mov
         backlog = [m for m in newest.values() if m.may_be_sorted and not m.unsorted and not m.engaged]
         moves: Moves = []
         done = 0
-        with closing(in_parallel(partial(_judge, config, sync.layout), _batches(sync, backlog))) as results:
+        results = in_parallel(partial(_judge, config, sync.layout), _batches(sync, backlog), len(backlog))
+        with closing(results):
             for judged, moving in results:
                 moves += moving
                 done += judged

@@ -45,6 +45,8 @@ def choose_home(previous: str | None, folders: Sequence[str], layout: Layout, la
         real = [folder for folder in real if layout.role(folder) is not Role.OTHER] or real
         # A copy is not a move until the original has gone.
         return previous if previous in real else real[0]
+    if real and real[0] in layout.piles and INBOX not in real:
+        return real[0]  # a drag out of the inbox leaves the topic's label on
     return min(ranked, key=lambda folder: _PRECEDENCE.index(layout.role(folder)), default=None)
 
 

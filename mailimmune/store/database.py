@@ -71,6 +71,9 @@ class Store:
             raise
         self._connection.commit()
 
+    def release_memory(self) -> None:
+        self._connection.exec_driver_sql("PRAGMA shrink_memory")
+
     def check(self) -> None:
         finding = self._connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
         if finding != "ok":

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 R = TypeVar("R", bound="DataclassInstance")
 
-_MOST_RECALLED = 4000
+_MOST_RECALLED = 2000
 
 # One JSON parameter, so that any number of values is the same small statement.
 LISTED: Select[Any] = select(literal_column("json_each.value")).select_from(

@@ -1,6 +1,7 @@
 """Index the mail that was in a folder before we first looked, a step at a time."""
 
 import sys
+from array import array
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -16,7 +17,8 @@ from mailimmune.sync.changes import list_headers
 from mailimmune.sync.index import Indexer, unlisted_in
 from mailimmune.sync.scan import VITAL
 
-_STEP = 2000  # new mail waits for at most one step
+_AT_ONCE = 500  # Python hands little of a batch's memory back
+_BATCHES_A_STEP = 4  # new mail waits for at most one step
 
 
 class Backfill:
@@ -24,16 +26,19 @@ class Backfill:
 
     def __init__(self, mailbox: Mailbox, store: Store, indexer: Indexer, clock: Clock) -> None:
         self._mailbox, self._store, self._indexer, self._clock = mailbox, store, indexer, clock
-        self._unindexed: dict[tuple[str, int], list[int]] = {}
+        self._unindexed: dict[tuple[str, int], array[int]] = {}
         self._refused: dict[str, RefusedError] = {}
 
     def step(self, layout: Layout) -> bool:
         """Index some more, and say whether there was any."""
+        return sum(self._index_next(layout) for _ in range(_BATCHES_A_STEP)) > 0
+
+    def _index_next(self, layout: Layout) -> bool:
         folders = self._store.folders.by_name().values()
         owed = [folder for folder in folders if folder.indexed_from > 1 and folder.name not in self._refused]
         if owed:
             self._index(
-                min(owed, key=lambda folder: self._store.placements.count(folder.name)), _STEP, layout
+                min(owed, key=lambda folder: self._store.placements.count(folder.name)), _AT_ONCE, layout
             )
         return bool(owed)
 
@@ -44,7 +49,7 @@ class Backfill:
             lacking = count - self._store.placements.count(name)
             if lacking <= 0:
                 break
-            self._index(folder, min(lacking, _STEP), layout)
+            self._index(folder, min(lacking, _AT_ONCE), layout)
         if isinstance(refusal := self._refused.get(name), TryLaterError) and layout.role(name) in VITAL:
             raise refusal
         return bool(folder) and not refusal
@@ -69,7 +74,9 @@ class Backfill:
     def _index(self, folder: Folder, count: int, layout: Layout) -> None:
         name, key = folder.name, (folder.name, folder.uidvalidity)
         try:
-            uids = self._unindexed.pop(key, None) or self._mailbox.uids(name, 1, folder.indexed_from - 1)
+            uids = self._unindexed.pop(key, None) or array(
+                "I", self._mailbox.uids(name, 1, folder.indexed_from - 1)
+            )
             indexed_from = uids[-count] if len(uids) > count else 1
             self._enter(name, uids[-count:], layout, replace(folder, indexed_from=indexed_from))
         except RefusedError as error:

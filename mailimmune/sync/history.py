@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], None]
 
-BATCH = 500  # an interruption loses at most this much work
+BATCH = 250  # an interruption loses at most this much work
 _PUT_OFF = "put off"  # in place of a role: the server would not show the folder when its turn came
 
 

@@ -2,10 +2,12 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
-from imapclient import SEEN
+from imapclient import FLAGGED, SEEN
 
 from mailimmune.cli import SECTIONS, main
 from mailimmune.demo.letters import senders
@@ -123,6 +125,17 @@ def test_sweep_asks_first_and_can_be_undone(untrained):
     assert scene.user.everything() == before
 
 
+def test_a_sweep_is_the_same_in_other_processes(untrained, spread_work):
+    scene = untrained.fill()
+    for kind in ("promotions", "receipts", "personal") * 4:
+        scene.arrives(kind, age=DAY)
+    scene.sync()
+    alone = scene.cli("sweep", "--dry-run")
+    assert "4 to Later" in alone
+    spread_work()
+    assert scene.cli("sweep", "--dry-run") == alone
+
+
 def test_doubtful_habits_become_suggestions_that_act_only_once_accepted(untrained):
     scene = untrained
     scene.configure(kinds={"promotion": "stay", "newsletter": "stay"})
@@ -152,6 +165,24 @@ def test_top_puts_wanted_mail_first(scene):
         message_id(note),
         message_id(offer),
     ]
+
+
+def test_top_finds_the_best_among_many_and_flagged_mail_before_it(scene):
+    scene.configure(daemon={"brake": False})
+    flagged, note = scene.set_aside(), scene.arrives("personal")
+    scene.drop(scene.letters.write("promotions") for _ in range(80))
+    scene.sync()
+    scene.user.flag("Later", FLAGGED, flagged)
+    assert [each["message_id"] for each in json.loads(scene.cli("top", "-n", "2", "--json"))] == [
+        message_id(flagged),
+        message_id(note),
+    ]
+
+
+def test_pause_loads_no_model(scene):
+    script = "import sys, mailimmune.cli as c; c.main(['pause'], standalone_mode=False); print(*sys.modules)"
+    assert "numpy" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert scene.status()["paused"]
 
 
 def test_forgetting_a_topic_stops_its_filing(scene):

@@ -7,7 +7,6 @@ import pytest
 from click.testing import CliRunner
 
 from mailimmune.cli import main
-from mailimmune.evaluation import oracle
 from mailimmune.immune.settings import EngineName
 from mailimmune.paths import database_path
 from tests.evaluation.mailboxes import START, lifelike, write_maildir, write_mboxes
@@ -58,9 +57,9 @@ def test_a_maildir_gives_the_same_decisions_as_mbox_files(exported, tmp_path):
     assert decisions(maildir, tmp_path / "a.csv") == decisions(exported, tmp_path / "b.csv")
 
 
-def test_a_second_process_changes_no_decision(exported, tmp_path, monkeypatch):
+def test_other_processes_change_no_decision(exported, tmp_path, spread_work):
     alone = decisions(exported, tmp_path / "a.csv", "--oracle")
-    monkeypatch.setattr(oracle, "BATCH", 50)
+    spread_work()
 
     assert decisions(exported, tmp_path / "b.csv", "--oracle") == alone
 

@@ -8,7 +8,7 @@ import pytest
 from mailimmune.antigen.genes import express
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.errors import MailimmuneError
-from mailimmune.evaluation.oracle import BATCH, parsed
+from mailimmune.evaluation.oracle import parsed
 from mailimmune.evaluation.sources import stored_mail
 from mailimmune.mail.limits import READ_BYTES
 from mailimmune.mail.parse import parse
@@ -147,8 +147,9 @@ def test_wrong_paths_say_what_is_wrong(tmp_path):
         stored_mail(tmp_path / "INBOX.mbox")
 
 
-def test_the_second_process_keeps_the_order_and_reports_vanished_mail(tmp_path):
-    count = 3 * BATCH + 1
+def test_other_processes_keep_the_order_and_report_vanished_mail(tmp_path, spread_work):
+    spread_work()
+    count = 601
     write_mboxes(tmp_path, [note("INBOX", hour, f"Note {hour}") for hour in range(count)])
     assert subjects(tmp_path) == [f"Note {hour}" for hour in range(count)]
 
@@ -159,14 +160,15 @@ def test_the_second_process_keeps_the_order_and_reports_vanished_mail(tmp_path):
         list(recording)
 
 
-def test_an_abandoned_replay_leaves_no_process_behind(tmp_path):
-    messages = parsed(stored_mail(write_mboxes(tmp_path, lifelike(3 * BATCH))))
+def test_an_abandoned_replay_leaves_no_process_behind(tmp_path, spread_work):
+    spread_work()
+    messages = parsed(stored_mail(write_mboxes(tmp_path, lifelike(600))))
     next(messages)
-    (reader,) = multiprocessing.active_children()
+    readers = multiprocessing.active_children()
 
     messages.close()
 
-    assert reader.exitcode == 0
+    assert [reader.exitcode for reader in readers] == [0, 0]
 
 
 FOLDERS = {"personal": "INBOX", "promotions": "Later", "receipts": "Trips/Rail", "work": "Büro"}

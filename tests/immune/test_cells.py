@@ -1,7 +1,10 @@
+from collections import Counter
 from itertools import product
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mailimmune.antigen.lexicon import Lexicon
 from mailimmune.immune.adaptive.cells import Cell, Repertoire
@@ -62,6 +65,24 @@ def test_the_library_counts_messages_and_keeps_no_word_order():
     library.drop(library.look_up(["secret"]))
     assert library.take_changes() == {2: None}
     assert library.look_up(["secret"]) == [UNKNOWN]
+
+
+@given(st.lists(st.tuples(st.booleans(), st.sets(st.text("abü\0", min_size=1, max_size=20), max_size=9))))
+def test_the_library_finds_what_it_holds_also_after_a_restart(steps):
+    library, counts, saved = GeneLibrary({}), Counter(), {}
+    for observed, names in steps:
+        if observed:
+            library.observe(sorted(names))
+            counts.update(names)
+        else:
+            dropped = sorted(counts)[: len(names)]
+            library.drop(library.look_up(dropped))
+            counts -= {name: counts[name] for name in dropped}
+        saved |= library.take_changes()
+    asked = sorted({name for _, names in steps for name in names})
+    for each in (library, GeneLibrary(saved)):
+        assert each.counts[each.look_up(asked)].tolist() == [counts[name] for name in asked]
+        assert [each.names[gene] for gene in each.look_up(counts)] == list(counts)
 
 
 def test_topic_doses_restore_the_margin_against_near_rivals_and_spare_far_ones():

@@ -1,8 +1,10 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from imapclient import IMAPClient
 
 from mailimmune.demo.dovecot import Dovecot
-from mailimmune.mail.addresses import canonical_address
+from mailimmune.mail.addresses import canonical_address, read_addresses
 from mailimmune.mail.envelope import ENVELOPE_FIELDS, read_envelope
 from mailimmune.mail.message import Envelope
 
@@ -186,3 +188,11 @@ def test_mail_is_forged_when_a_server_says_that_its_from_domain_failed(reports, 
 )
 def test_mail_is_automatic_when_it_says_so(header, automatic):
     assert read_envelope(f"{header}\n\n".encode()).automatic is automatic
+
+
+@given(
+    st.lists(st.from_regex(r"[aB.'+-]{1,4}@[xY_-]{1,2}(\.[xY]{1,2}){0,2}\.?", fullmatch=True)),
+    st.sampled_from([",", ", ", " ,, "]),
+)
+def test_a_plain_list_of_addresses_reads_as_it_does_in_brackets(addresses, comma):
+    assert read_addresses(comma.join(addresses)) == read_addresses(comma.join(f"<{a}>" for a in addresses))

@@ -8,7 +8,10 @@ from mailimmune.policy.lessons import INBOX, Evidence, Lesson
 
 ROLES = {INBOX: Role.INBOX, "Later": Role.LATER, "Tax": Role.TOPIC, "Club": Role.OTHER, "All": Role.ALL}
 LAYOUT = Layout(
-    ROLES | {name: Role(name.lower()) for name in ("Junk", "Trash", "Archive", "Sent")}, "Later", ("Tax",)
+    ROLES | {name: Role(name.lower()) for name in ("Junk", "Trash", "Archive", "Sent")},
+    "Later",
+    ("Tax",),
+    frozenset({"Later/Never"}),
 )
 DRAG, REVERSAL, HISTORY = Evidence.DRAG, Evidence.REVERSAL, Evidence.HISTORY
 
@@ -55,6 +58,9 @@ def test_what_a_move_teaches(source, destination, how, lesson):
         ("Later", ["Later", INBOX, "All"], True, INBOX),
         (INBOX, [INBOX, "Tax"], True, "Tax"),
         (INBOX, ["All"], True, "All"),
+        ("Tax", ["Later/Never", "Tax", "All"], True, "Later/Never"),
+        ("Tax", ["Later/Never", "Tax", INBOX], True, "Tax"),
+        ("Later/Never", ["Tax", "Later/Never"], True, "Tax"),
     ],
 )
 def test_which_folder_counts(previous, folders, labels, home):

@@ -1,5 +1,6 @@
 """A database that is damaged, full, too new or out of date, and the ways back."""
 
+import re
 import resource
 import sqlite3
 from contextlib import closing
@@ -13,6 +14,7 @@ from mailimmune.paths import database_path, state_dir
 from mailimmune.policy.lessons import Evidence
 from mailimmune.store import database, tables
 from mailimmune.store.database import open_store
+from mailimmune.store.records import Folder
 
 
 def execute(statement):
@@ -33,6 +35,28 @@ def test_the_migrations_build_the_schema_that_the_code_uses():
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == tables.SCHEMA_VERSION
         assert compare_metadata(context, tables.metadata) == []
+
+
+def test_a_new_database_is_like_a_migrated_one():
+    def outline(connection):
+        """What `compare_metadata` overlooks."""
+        rows = connection.execute("SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL").fetchall()
+        marks = {name: re.findall("AUTOINCREMENT|WITHOUT ROWID|WHERE .*", sql) for name, sql in rows}
+        return marks, connection.execute("SELECT * FROM alembic_version").fetchall()
+
+    with open_store(database_path("home")), create_engine("sqlite://").begin() as migrated:
+        database.upgrade(migrated)
+        with closing(sqlite3.connect(database_path("home"))) as new:
+            assert outline(new) == outline(migrated.connection.driver_connection)
+
+
+def test_what_was_read_in_a_failed_transaction_is_forgotten():
+    with database.scratch_store() as store:
+        with pytest.raises(KeyboardInterrupt), store.transaction():
+            store.folders.save([Folder("INBOX", 1, 1, 1, 0, 0, 0)])
+            assert list(store.folders.by_name()) == ["INBOX"]
+            raise KeyboardInterrupt
+        assert store.folders.by_name() == {}
 
 
 def test_a_migration_backs_up_first_and_a_failed_one_changes_nothing(scene, monkeypatch):

@@ -82,7 +82,7 @@ def danger_in(found: Found, dangers: tuple[Danger, ...] = DANGERS) -> Danger | N
 
 
 def holds_code(reading: Reading) -> bool:
-    """A number that stands alone. With six digits in a bare message, it needs no language."""
+    """A number that stands alone. With six digits or more in a bare message, it needs no language."""
     text = f"{reading.title}\n{reading.lead}"
     numbers = [
         (found[0], cues_in(text[max(found.start() - NEAR, 0) : found.end() + NEAR]))
@@ -99,11 +99,8 @@ def holds_code(reading: Reading) -> bool:
             continue
         if (Cue.CODE_HINT in around or Cue.FLEETING in around) and reading.short:
             return True
-        bare = (
-            0 < len(reading.prose) < _BARE
-            and Cue.SERVICE not in reading.subject
-            and Cue.SERVICE not in around
-        )
-        if bare and sum(map(str.isdigit, number)) == 6 and _OTHER_NUMBERS.isdisjoint(reading.subject):
+        bare = 0 < len(reading.prose) < _BARE and Cue.SERVICE not in reading.subject
+        bare &= Cue.SERVICE not in around or reading.lead.startswith(number)
+        if bare and sum(map(str.isdigit, number)) >= 6 and _OTHER_NUMBERS.isdisjoint(reading.subject):
             return True
     return False

@@ -106,7 +106,7 @@ class PublishedEngine(ABC):
     def _gene_weights(self, slots: Slots) -> Counter[str]:
         total: Counter[str] = Counter()
         for cell in map(self._population.cells.__getitem__, slots.tolist()):
-            names = map(self._population.library.names.__getitem__, cell.genes.tolist())
+            names = [self._population.library.names[gene] for gene in cell.genes.tolist()]
             total.update(dict(zip(names, cell.weights.tolist(), strict=True)))
         return total
 
