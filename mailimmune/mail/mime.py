@@ -27,7 +27,7 @@ _ENCODED_WORDS = re.compile(r"{0}(?:\s*+{0})*+".format(r"=\?[^?\s]*+\?[bBqQ]\?[^
 
 class _Unfolded(Compat32):
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
-        name, _, value = " ".join(line.strip(" \t\r\n") for line in sourcelines).partition(":")
+        name, _, value = " ".join([line.strip(" \t\r\n") for line in sourcelines]).partition(":")
         name, value = name.lower(), value.lstrip(" \t")
         if name == "content-transfer-encoding":
             return name, value.lower().strip('" ')

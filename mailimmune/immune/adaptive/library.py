@@ -13,6 +13,7 @@ Weights = NDArray[np.float64]
 GeneRows = dict[int, tuple[str, int] | None]
 
 UNKNOWN = 0  # the number of every gene that the library lacks; its count stays 0
+_MERGED_AT = 2000
 
 
 class GeneLibrary:
@@ -20,7 +21,7 @@ class GeneLibrary:
 
     def __init__(self, saved: GeneRows) -> None:
         rows = {gene: row for gene, row in saved.items() if row}
-        size, names = max(rows, default=UNKNOWN) + 1, [name for name, _ in rows.values()]
+        size = max(rows, default=UNKNOWN) + 1
         self.names: Any = np.array(
             [row[0] if (row := rows.get(gene)) else "" for gene in range(size)], StringDType()
         )
@@ -28,16 +29,22 @@ class GeneLibrary:
         self._changed = np.zeros(size, np.bool_)
         # In ascending order of hash. The last entry is where every larger hash ends up.
         self._hashes, self._numbers = np.array([sys.maxsize]), np.array([UNKNOWN], np.int32)
-        self._enter(names, list(rows))
+        self._newest = {name: gene for gene, (name, _) in rows.items()}  # not yet in those arrays
+        self._merge()
         self.counts[list(rows)] = [count for _, count in rows.values()]
+        self._free: Genes
+        self._find_free_numbers()
 
     def __len__(self) -> int:
-        return len(self._numbers) - 1
+        return len(self._numbers) - 1 + len(self._newest)
 
     def look_up(self, names: Collection[str]) -> Genes:
-        hashes = _hashes(names)
+        hashes, names = _hashes(names), list(names)
         positions = self._hashes.searchsorted(hashes)
-        return np.where(self._hashes[positions] == hashes, self._numbers[positions], UNKNOWN).astype(np.intp)
+        genes = self._numbers[positions].astype(np.intp)
+        others = (self._hashes[positions] != hashes).nonzero()[0]
+        genes[others] = [self._newest.get(names[position], UNKNOWN) for position in others.tolist()]
+        return genes
 
     def rare(self, most_messages: int) -> Genes:
         return np.flatnonzero((self.counts > 0) & (self.counts <= most_messages))
@@ -58,6 +65,8 @@ class GeneLibrary:
             self.names[gene] = ""
         self.counts[genes] = 0
         self._changed[genes] = True
+        self._find_free_numbers()
+        self._merge()
         kept = ~np.isin(self._numbers, genes)
         self._hashes, self._numbers = self._hashes[kept], self._numbers[kept]
 
@@ -68,24 +77,29 @@ class GeneLibrary:
         return {gene: (self.names[gene], count) if count else None for gene, count in counted}
 
     def _admit(self, names: list[str]) -> list[int]:
-        if (lack := len(self) + 1 + len(names) - len(self.counts)) > 0:
+        if (lack := len(names) - len(self._free)) > 0:
             room = lack + len(self.counts) // 4
             self.names = np.concatenate((self.names, np.zeros(room, StringDType())))
             self.counts = np.pad(self.counts, (0, room))
             self._changed = np.pad(self._changed, (0, room))
-        # The lowest free numbers are always used next, so a restart numbers genes alike.
-        genes: list[int] = np.flatnonzero(self.counts == 0)[1 : len(names) + 1].tolist()
+            self._find_free_numbers()
+        genes: list[int] = self._free[: len(names)].tolist()
+        self._free = self._free[len(names) :]
         for gene, name in zip(genes, names, strict=True):
-            self.names[gene] = name
-        self._enter(names, genes)
+            self.names[gene], self._newest[name] = name, gene
+        if len(self._newest) > _MERGED_AT:
+            self._merge()
         return genes
 
-    def _enter(self, names: list[str], genes: list[int]) -> None:
-        hashes = _hashes(names)
-        order = hashes.argsort()
-        positions = self._hashes.searchsorted(hashes[order])
-        self._hashes = np.insert(self._hashes, positions, hashes[order])
-        self._numbers = np.insert(self._numbers, positions, np.array(genes, np.int32)[order])
+    def _merge(self) -> None:
+        hashes = np.concatenate((self._hashes, _hashes(self._newest)))
+        numbers = np.concatenate((self._numbers, np.fromiter(self._newest.values(), np.int32)))
+        order = hashes.argsort(kind="stable")
+        self._hashes, self._numbers, self._newest = hashes[order], numbers[order], {}
+
+    def _find_free_numbers(self) -> None:
+        # The lowest free number is always used next, so a restart numbers genes alike.
+        self._free = np.flatnonzero(self.counts == 0)[UNKNOWN + 1 :]
 
 
 def _hashes(names: Collection[str]) -> NDArray[np.int64]:

@@ -4,7 +4,7 @@ from mailimmune.immune.innate.cues import Cue, Role
 from mailimmune.immune.innate.gist import danger_implied, is_about_one_event, records_a_purchase
 from mailimmune.immune.innate.kinds import Kind, Verdict
 from mailimmune.immune.innate.reading import Reading
-from mailimmune.immune.innate.selling import pitches, sells
+from mailimmune.immune.innate.selling import SALES_TALK, pitches, sells
 from mailimmune.immune.innate.urgency import (
     ALERT,
     CODE,
@@ -45,7 +45,7 @@ def notice_by_text(reading: Reading) -> Verdict | None:
         return None
     opening = reading.opening
     advertises = pitches(opening) and sells(reading)
-    if (danger := danger_in(opening)) and (not advertises or danger in PLAIN_SECURITY):
+    if (danger := danger_in(opening)) and (not advertises or _outweighs_an_offer(danger, reading)):
         return _warning(danger)
     # A shop's menu of offers is on its receipts too.
     of_a_purchase = reading.subject.states(Cue.PURCHASE, Cue.YOURS) or opening.variety(Cue.RECEIPT) > 1
@@ -114,6 +114,12 @@ def _poses_as_a_receipt(reading: Reading) -> bool:
     if reading.subject.states(Cue.PURCHASE, Cue.PROGRESS) or Cue.PAPERWORK in reading.subject:
         return False
     return proofs.isdisjoint(reading.gist) and pitches(reading.opening) and sells(reading)
+
+
+def _outweighs_an_offer(danger: Danger, reading: Reading) -> bool:
+    """Airlines and carriers advertise too, but after their news."""
+    opening, is_plain = reading.opening, not (danger.partner or danger.mimicked)
+    return danger in PLAIN_SECURITY or (is_plain and opening.first(danger.cue) < opening.first(*SALES_TALK))
 
 
 def _is_lure(danger: Danger, reading: Reading) -> bool:
