@@ -1,5 +1,6 @@
 """Spread a command's batches of work over the cores. The daemon never does."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -56,6 +57,7 @@ class _Worker(Generic[T, R]):
     @classmethod
     def start(cls, setup: Setup[T, R]) -> None:
         cls.current = cls(setup)
+        gc.freeze()  # or collecting would copy every page that it shares with the command
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command reports it, once
         threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -35,7 +35,7 @@ _RUNNERS_UP = 50
 
 
 @contextmanager
-def read_only_sync(
+def _read_only_sync(
     config: Config, state: Path | None, progress: history.Progress = history.no_progress
 ) -> Iterator[Sync]:
     """On a copy of the state, or on none."""
@@ -45,7 +45,7 @@ def read_only_sync(
 
 def rank_unread(config: Config, limit: int, progress: history.Progress) -> list[tuple[float, Message]]:
     """The newest unread mail of the inbox, the topics and Later, the most interesting first."""
-    with read_only_sync(config, database_path(config.name), progress) as sync:
+    with _read_only_sync(config, database_path(config.name), progress) as sync:
         sync.catch_up()
         folders = sync.layout.folders(Role.INBOX, Role.TOPIC, Role.LATER)
         unread = {
@@ -88,7 +88,7 @@ class FirstLook:
 
 def first_look(config: Config, limit: int, progress: history.Progress, *, suggest: bool) -> FirstLook:
     """The mail that a first start would learn from, and what it would then suggest setting aside."""
-    with read_only_sync(config, None) as sync:
+    with _read_only_sync(config, None) as sync:
         sync.scanner.scan_all()
         store, layout, sample = sync.store, sync.layout, []
         history.choose_sample(store, sync.backfill, layout, time.time(), limit)

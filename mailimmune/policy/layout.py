@@ -41,6 +41,10 @@ class Layout:
         )
 
     @property
+    def present_topics(self) -> list[str]:
+        return [topic for topic in self.topics if topic in self.roles]
+
+    @property
     def bin(self) -> str:
         """Where our own mail goes once it has served."""
         return min(self.folders(Role.TRASH), key=len, default=self.later)

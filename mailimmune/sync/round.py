@@ -140,7 +140,7 @@ class Sync:
             self.scanner.scan_all(thorough=True)
         else:
             self.scanner.scan_watched()
-        self.learner.model.set_topics([topic for topic in self.layout.topics if topic in self.layout.roles])
+        self.learner.model.set_topics(self.layout.present_topics)
         self._finish_moves_and_learn()
         if self._installation and full and not self.layout.claims:
             self._installation.claim(self.mailbox, self.store, self.layout)

@@ -125,6 +125,15 @@ def test_sweep_asks_first_and_can_be_undone(untrained):
     assert scene.user.everything() == before
 
 
+def test_a_sweep_files_into_a_topic_that_the_config_does_not_name(untrained):
+    scene = untrained.fill()
+    scene.configure(folders={"topics": []})
+    scene.arrives("receipts", age=DAY)
+    scene.sync()
+    scene.cli("topic", "Receipts")
+    assert "1 to Receipts" in scene.cli("sweep", "--dry-run")
+
+
 def test_a_sweep_is_the_same_in_other_processes(untrained, spread_work):
     scene = untrained.fill()
     for kind in ("promotions", "receipts", "personal") * 4:
