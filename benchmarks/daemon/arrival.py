@@ -109,7 +109,7 @@ def run(bench: Bench) -> None:
     ]
     rows = [list(row) for row in zip(labels, *columns.values(), strict=True)]
     result = table(["What", "mailimmune", "imapfilter and bogofilter"], rows)
-    bench.publish("performance.md", "arrival", f"{result}\n\nMeasured on {machine()}.")
+    bench.publish("benchmarks.md", "arrival", f"{result}\n\nMeasured on {machine()}.")
 
 
 def _moved_by_mailimmune(scene: Scene, mail: list[bytes]) -> list[bytes]:

@@ -43,4 +43,4 @@ def run(bench: Bench) -> None:
         ["Idle share of a core, each", f"{share:.2%}"],
         [f"{_NEW} new messages in every mailbox, all sorted after", f"{seconds:.1f} s"],
     ]
-    bench.publish("performance.md", "crowd", table([f"{len(scenes)} daemons", "Result"], rows))
+    bench.publish("benchmarks.md", "crowd", table([f"{len(scenes)} daemons", "Result"], rows))

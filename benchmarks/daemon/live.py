@@ -57,4 +57,4 @@ def run(bench: Bench) -> None:
         ["Moves: seen by the client / counted by `status`", f"{moves} / {status['moved']}"],
         ["Corrections: made / counted by `status`", f"{corrections} / {status['corrections']}"],
     ]
-    bench.publish("performance.md", "live", table(["What", "Result"], rows))
+    bench.publish("benchmarks.md", "live", table(["What", "Result"], rows))

@@ -182,4 +182,4 @@ def run(bench: Bench) -> None:
     for name, columns in results.items():
         rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
         result = table(["What", *(f"{size:,} messages" for size in sizes)], rows)
-        bench.publish("performance.md", name, f"{result}\n\nMeasured on {machine()}.")
+        bench.publish("benchmarks.md", name, f"{result}\n\nMeasured on {machine()}.")

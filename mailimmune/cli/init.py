@@ -85,7 +85,7 @@ def init(
 ) -> None:
     """Set up a mailbox, and see how it would be sorted.
 
-    NAME is your short name for it; by default, home. Nothing on the server is changed.
+    NAME is your short name for it; by default, home. No mail is moved.
     """
     path = config_path(name)
     if path.exists() and not force:

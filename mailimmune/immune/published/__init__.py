@@ -1,1 +1,1 @@
-"""The engines of the two papers, built as published. docs/engines.md lists what they leave open."""
+"""The engines of the two papers, built as published. docs/engine.md lists what they leave open."""
