@@ -62,9 +62,7 @@ class _Root(click.Group):
     def main(self, args: Any = None, *others: Any, **options: Any) -> Any:
         if args is None:
             _speak_unicode()
-            atexit.register(
-                gc.freeze
-            )  # Python would spend a tenth of a second tidying up what is about to go
+            atexit.register(gc.freeze)  # spares a tenth of a second of tidying up at the exit
         return super().main(args, *others, **options)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -23,6 +23,7 @@ from mailimmune.sync.decide import Decider
 from mailimmune.sync.fetch import fetch_bytes, parse_all
 from mailimmune.sync.folders import read_layout, stored_layout, with_roles
 from mailimmune.sync.history import Progress
+from mailimmune.sync.learner import saved_model
 from mailimmune.sync.standings import Standings
 
 _FOLDS = 5
@@ -73,7 +74,7 @@ def _batches(mailbox: Mailbox, backlog: list[Message], places: dict[int, Placeme
 @contextmanager
 def _judge(config: Config, layout: Layout) -> Iterator[Callable[[_Batch], tuple[int, Moves]]]:
     with visit_store(database_path(config.name)) as store:
-        learned, lexicon = store.learned.load(), open_lexicon(in_bulk=True)
+        learned, lexicon = saved_model(config, store), open_lexicon(in_bulk=True)
         standings = Standings(store, layout, time.time())
 
         @lru_cache(1)
