@@ -1,10 +1,12 @@
 """Real mail arrives at the running daemon, while a second client corrects its mistakes."""
 
+import time
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import closing
 
 from benchmarks.bench import Bench, table
-from benchmarks.daemon.rig import HISTORY, count, mailbox, samples, server
+from benchmarks.daemon.rig import HISTORY, Sample, command, count, mailbox, samples, server
 from mailimmune.operations.status import gather_status
 from tests.support.scene import Scene, eventually
 
@@ -18,6 +20,26 @@ def _until_sorted(scene: Scene, seen: int, corrections: int) -> None:
         return (status["seen"], status["corrections"]) == (seen, corrections) and not moving
 
     eventually(done)
+
+
+def _sweep(history: Sequence[Sample]) -> list[list[str]]:
+    """Every third unwanted message has been left unread in the inbox."""
+    left = [sample for sample in history if sample.folder == "Later"][::3]
+    wanted = [sample for sample in history if sample.folder == "INBOX"]
+    with server() as dovecot, closing(mailbox(dovecot, [s for s in history if s not in left])) as scene:
+        for sample in left:
+            scene.user.deliver(sample.raw, age=time.time() - sample.arrived)
+        command(scene, "run", "--once")
+        command(scene, "sweep", "--yes")
+        inbox = set(scene.user.holds("INBOX"))
+    return [
+        [f"`sweep`: {name} mail moved", _share(sum(sample.raw not in inbox for sample in some), len(some))]
+        for name, some in (("unwanted", left), ("wanted", wanted))
+    ]
+
+
+def _share(moved: int, total: int) -> str:
+    return f"{moved} of {total} ({moved / max(total, 1):.1%})"
 
 
 def run(bench: Bench) -> None:
@@ -43,8 +65,7 @@ def run(bench: Bench) -> None:
         found, status = scene.user.everything(), gather_status(scene.name)
 
     def share(folder: str) -> str:
-        moved, total = outcomes[folder, "Later"], outcomes[folder, "Later"] + outcomes[folder, "INBOX"]
-        return f"{moved} of {total} ({moved / max(total, 1):.1%})"
+        return _share(outcomes[folder, "Later"], outcomes[folder, "Later"] + outcomes[folder, "INBOX"])
 
     moves = outcomes["Later", "Later"] + outcomes["INBOX", "Later"]
     rows = [
@@ -56,5 +77,6 @@ def run(bench: Bench) -> None:
         ],
         ["Moves: seen by the client / counted by `status`", f"{moves} / {status['moved']}"],
         ["Corrections: made / counted by `status`", f"{corrections} / {status['corrections']}"],
+        *_sweep(history),
     ]
     bench.publish("benchmarks.md", "live", table(["What", "Result"], rows))

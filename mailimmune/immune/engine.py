@@ -69,6 +69,9 @@ class Engine(Protocol):
     def withdraw(self, origin: int) -> None:
         """Remove the cells that this message raised. Called before every lesson, so it must be cheap."""
 
+    def overlook(self, origin: int | None) -> None:
+        """Until the next call, the cells that this message raised bind nothing."""
+
     def forget_topic(self, topic: str) -> None: ...
 
     def forget_sender(self, address: str) -> None:

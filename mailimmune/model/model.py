@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pkgutil import resolve_name
 
 from mailimmune.antigen.lexicon import Lexicon
@@ -119,12 +120,24 @@ class Model:
             self._engine.learn(origin, mail, self._stimulus(mail.envelope, lesson))
         self._stale += 1
         if lesson.evidence is Evidence.REVERSAL or self._stale >= STALE_SHARE * len(self._ledger.entries):
-            self.calibrate()
+            self._calibrate()
 
     def withdraw(self, origin: int) -> None:
         self._engine.withdraw(origin)
         self._stale += origin in self._ledger.entries
         self._ledger.remove(origin)
+
+    @contextmanager
+    def overlooking(self, origin: int) -> Iterator[None]:
+        """To assess a message without its own lesson.
+
+        Cells balance each other, so leaving out many wanted ones would turn the rest against all mail.
+        """
+        self._engine.overlook(origin)
+        try:
+            yield
+        finally:
+            self._engine.overlook(None)
 
     def forget_topic(self, topic: str) -> None:
         topic = escaped(topic)
@@ -132,7 +145,7 @@ class Model:
         for origin, entry in list(self._ledger.entries.items()):
             if topic in (entry.topic, entry.guess):
                 self._ledger.remove(origin)
-        self.calibrate()
+        self._calibrate()
 
     def forget_sender(self, address: str, lists: Iterable[str] = ()) -> set[str]:
         """Drop all that names this address, and all that no other mail needs. Returns such suggestions' keys.
@@ -213,7 +226,6 @@ class Model:
             kind=kind,
         )
 
-    def calibrate(self) -> None:
-        """Refresh the thresholds now. Lessons do this by themselves; withdrawals do not."""
+    def _calibrate(self) -> None:
         self._thresholds = calibrate(self._ledger.entries.values(), self._settings, self._thresholds)
         self._stale = 0

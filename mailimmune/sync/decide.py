@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from mailimmune.config.schema import Config
@@ -13,7 +14,7 @@ from mailimmune.model.model import Model
 from mailimmune.policy.decision import Facts, Ground, Policy, Rule, decide
 from mailimmune.policy.flags import Flags
 from mailimmune.policy.layout import Layout
-from mailimmune.policy.lessons import INBOX, LATER
+from mailimmune.policy.lessons import INBOX, LATER, Evidence
 from mailimmune.policy.piles import NEVER
 from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
@@ -66,8 +67,11 @@ class Decider:
                 message.name(envelope, self._now)
             elif mail := fetched.mail.get(message.id):
                 message.name(mail.envelope, self._now)
+                # The first start took old mail to be wanted merely because it was there.
+                is_presumed = message.lesson and message.lesson.evidence is Evidence.HISTORY
                 try:
-                    verdicts.append(self._verdict(message, mail, placements[message.id], people))
+                    with self._model.overlooking(message.id) if is_presumed else nullcontext():
+                        verdicts.append(self._verdict(message, mail, placements[message.id], people))
                     continue
                 except Exception:
                     log.exception("A message could not be assessed, and stays in the inbox.")

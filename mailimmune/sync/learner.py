@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from mailimmune.antigen.lexicon import Lexicon, open_lexicon
 from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError
-from mailimmune.immune.engine import State
 from mailimmune.immune.innate.receptors import nature_of
 from mailimmune.mail.message import Mail
 from mailimmune.mail.parse import parse
@@ -25,18 +24,13 @@ _SPECIMEN = b"From: news@example.org\nSubject: Re: Hello\nContent-Type: text/htm
 
 
 def load_model(config: Config, store: Store, lexicon: Lexicon | None = None) -> Model:
-    saved = saved_model(config, store)
-    return Model(config.engine, lexicon or open_lexicon(), config.folders.topics, saved)
-
-
-def saved_model(config: Config, store: Store) -> State:
     learned_by = store.facts[Fact.ENGINE]
     if learned_by not in (None, config.engine.name):
         raise ConfigError(
             f"engine.name is {config.engine.name!r}, but this mailbox was learned by {learned_by!r}.",
             f"Change it back, or run `mailimmune rebuild {config.name}`.",
         )
-    return store.learned.load()
+    return Model(config.engine, lexicon or open_lexicon(), config.folders.topics, store.learned.load())
 
 
 class Learner:

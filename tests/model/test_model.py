@@ -28,6 +28,17 @@ def test_a_small_clear_mailbox_sorts_obvious_mail_and_leaves_unfamiliar_mail(pup
         assert pupil.share(kind, FOLDERS.get(kind, INBOX)) >= 0.95, kind
 
 
+def test_a_message_can_be_assessed_without_its_own_cell_and_nothing_changes(pupil):
+    offer = pupil.mail("promotions")
+    origin = pupil.teach(offer, Lesson(Evidence.KEPT, wanted=True))
+    pupil.save()
+    vouched_for = pupil.model.assess(offer)
+    with pupil.model.overlooking(origin):
+        assert pupil.model.assess(offer).later_score > vouched_for.later_score + 0.5
+    assert pupil.model.assess(offer) == vouched_for
+    assert not pupil.save().cells
+
+
 def test_thin_evidence_moves_nothing():
     pupil = Pupil().study(rounds=4)
     assert pupil.share("promotions", INBOX) == pupil.share("receipts", INBOX) == 1

@@ -32,6 +32,7 @@ class Repertoire:
         self.slots = max(self.cells, default=-1) + 1
         self._free = set(range(self.slots)) - self.cells.keys()
         self._changed: set[int] = set()
+        self._overlooked: list[int] = []
         self._raised: dict[int | None, list[int]] = {}
         for slot, cell in self.cells.items():
             self._raised.setdefault(cell.origin, []).append(slot)
@@ -99,13 +100,19 @@ class Repertoire:
     def raised_by(self, origin: int) -> list[int]:
         return sorted(self._raised.get(origin, ()))
 
+    def overlook(self, origin: int | None) -> None:
+        self._overlooked = [] if origin is None else self.raised_by(origin)
+
     def affinities(self, genes: Genes, weights: Weights) -> Weights:
         """For each slot, the sum over shared genes of this weight times the cell's. Free slots get 0."""
         self._make_room(genes)
         entries = self._entries(genes)
         products = weights.repeat(self._carrier_counts[genes])
         products *= entries["weight"]
-        return np.bincount(entries["number"], products, self.slots).astype(np.float64, copy=False)
+        affinities = np.bincount(entries["number"], products, self.slots).astype(np.float64, copy=False)
+        for slot in self._overlooked:
+            affinities[slot] = 0
+        return affinities
 
     def take_changes(self) -> dict[int, CellRow | None]:
         changed, self._changed = self._changed, set()

@@ -81,6 +81,10 @@ class ClonalEngine:
             self._population.withdraw(slot)
             self._binding = None
 
+    def overlook(self, origin: int | None) -> None:
+        self._population.repertoire.overlook(origin)
+        self._binding = None
+
     def forget_topic(self, topic: str) -> None:
         self._population.forget_topic(topic)
         self._binding = None

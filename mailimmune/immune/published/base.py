@@ -65,6 +65,9 @@ class PublishedEngine(ABC):
     def withdraw(self, origin: int) -> None:
         self._population.withdraw(origin)
 
+    def overlook(self, origin: int | None) -> None:
+        self._population.overlook(origin)
+
     def forget_topic(self, topic: str) -> None:
         self._population.remove_all(self._population.members(topic))
 

@@ -64,6 +64,9 @@ class Population:
         for slot in slots.tolist():
             self.remove(slot)
 
+    def overlook(self, origin: int | None) -> None:
+        self._repertoire.overlook(origin)
+
     def withdraw(self, origin: int) -> None:
         for slot in self._repertoire.raised_by(origin):
             self.remove(slot)
