@@ -55,6 +55,6 @@ def _is_expressed(header: str) -> bool:
     return len(header) < _LONGEST_VALUE and not _UNEXPRESSED_HEADER.search(header)
 
 
-@lru_cache(2048)
+@lru_cache(1024)
 def _header_gene(name: str, value: str) -> str:
     return f"header:{name}={'' if _CLOCK.search(value) else value.translate(_NO_DIGITS)}"

@@ -121,7 +121,7 @@ class Loop:
             self._round(sync, jobs, config.daemon.read_grace_seconds)
             self._healthy_rounds += 1
             if self._healthy_rounds == 1 and not self._standing_by:
-                self.learner.warm_up()
+                sync.decider(time.time()).warm_up()
                 log.info("Watching the inbox of %s.", config.name)
             had_news = store.placements.last_id() != newest
             if self._standing_by or not sync.backfill.step(sync.layout):

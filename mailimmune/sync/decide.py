@@ -20,13 +20,14 @@ from mailimmune.store.controls import Fact
 from mailimmune.store.database import Store
 from mailimmune.store.index import Relation
 from mailimmune.store.records import Message, Outcome, Placement, Verdict
-from mailimmune.sync.fetch import Fetched
+from mailimmune.sync.fetch import Fetched, parse_all
 from mailimmune.sync.folders import stored_layout
 from mailimmune.sync.standings import Standings
 
 log = logging.getLogger(__name__)
 
 NOT_ASSESSED = "it could not be assessed"
+_SPECIMEN = b"From: news@example.org\nSubject: Hello\nContent-Type: text/html\n\n<p>Hello</p>"
 _FRESH = 7 * DAY  # how long a bill, a journey or an invitation may still be ahead
 
 
@@ -53,6 +54,10 @@ class Decider:
         self._mail_time = store.messages.mail_time(now)
         self._policy = policy_of(config, store)
         self._user = canonical_address(config.imap.user)
+
+    def warm_up(self) -> None:
+        """Load the parser, the phrases and the queries now, or the first message would wait for them."""
+        self.verdicts([Message("", self._now, INBOX)], {0: []}, parse_all([(0, _SPECIMEN)]))
 
     def verdicts(
         self, messages: Sequence[Message], placements: Mapping[int, Sequence[Placement]], fetched: Fetched

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], None]
 
-BATCH = 250  # an interruption loses at most this much work
+BATCH = 125  # bounds the memory, and the work that an interruption loses
 _PUT_OFF = "put off"  # in place of a role: the server would not show the folder when its turn came
 
 
@@ -77,18 +77,21 @@ def learn_sample(
     meanwhile: Callable[[], None] | None = None,
 ) -> None:
     learner.upgrade_model()
-    if not (owed := learner.store.messages.sampled()):
+    if not (owed := [message.id for message in learner.store.messages.sampled()]):
         return
     log.info("Learning from %s already in the mailbox.", plural(len(owed), "message"))
-    for number, ids in enumerate(batched([message.id for message in owed], BATCH)):
+    for number, ids in enumerate(batched(owed, BATCH)):
         progress(number * BATCH, len(owed))
         if meanwhile:
             meanwhile()
         current = learner.store.messages.get(ids)
-        batch = [current[key] for key in ids]
-        fetched = fetch_mail(mailbox, learner.store.placements.homes(batch))
-        teach_batch(learner, [m for m in batch if m.id not in fetched.missing], fetched.mail, now)
+        _learn_batch(mailbox, learner, [current[key] for key in ids], now)
     progress(len(owed), len(owed))
+
+
+def _learn_batch(mailbox: Mailbox, learner: Learner, batch: Sequence[Message], now: float) -> None:
+    fetched = fetch_mail(mailbox, learner.store.placements.homes(batch))
+    teach_batch(learner, [m for m in batch if m.id not in fetched.missing], fetched.mail, now)
 
 
 def teach_batch(learner: Learner, batch: Sequence[Message], mail: Mapping[int, Mail], now: float) -> None:

@@ -9,7 +9,6 @@ from mailimmune.config.schema import Config
 from mailimmune.errors import ConfigError
 from mailimmune.immune.innate.receptors import nature_of
 from mailimmune.mail.message import Mail
-from mailimmune.mail.parse import parse
 from mailimmune.model.model import Model
 from mailimmune.policy.feedback import BY_HAND
 from mailimmune.policy.lessons import Assessment, Lesson
@@ -19,8 +18,6 @@ from mailimmune.store.database import Store
 from mailimmune.store.records import Message
 
 log = logging.getLogger(__name__)
-
-_SPECIMEN = b"From: news@example.org\nSubject: Re: Hello\nContent-Type: text/html\n\n<p>Hello</p>"
 
 
 def load_model(config: Config, store: Store, lexicon: Lexicon | None = None) -> Model:
@@ -58,10 +55,6 @@ class Learner:
         except Exception:
             log.exception("A message could not be learned from. Its lesson is noted, and raises no cell.")
             self.model.withdraw(message.id)
-
-    def warm_up(self) -> None:
-        """Load the parser and the phrases now, or the first message would wait for them."""
-        self.model.assess(parse(_SPECIMEN))
 
     def withdraw(self, messages: Iterable[Message]) -> None:
         for message in messages:

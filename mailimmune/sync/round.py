@@ -33,8 +33,8 @@ from mailimmune.text import plural
 
 log = logging.getLogger(__name__)
 
-_BATCH = 250
-_BATCHES_PER_SCAN = 4  # sent before any is confirmed, so that a burst waits for fewer scans
+_BATCH = 125
+_BATCHES_PER_SCAN = 8  # sent before any is confirmed, so that a burst waits for fewer scans
 _BRAKE_REST = DAY  # once released, it lets the rest of the flood through
 _FAILURES_IN_A_ROW = 3
 _ASKED_FOR = 7 * DAY  # new mail that the server withholds for longer is left in the inbox for good
@@ -85,6 +85,9 @@ class Sync:
         if not (known and known.layout == self.layout and 0 <= now - known.made_at < HOUR):
             known = self._standings = Standings(self.store, self.layout, now)
         return known
+
+    def decider(self, now: float) -> Decider:
+        return Decider(self.config, self.store, self.learner.model, self.standings(), now)
 
     def run(self, jobs: Collection[Job] = (), read_grace: float = 0) -> None:
         self.catch_up(full=Job.FULL_SCAN in jobs)
@@ -184,8 +187,7 @@ class Sync:
         }
         self._withheld += len(put_off)
         messages = [message for message in messages if message.id not in put_off]
-        decider = Decider(self.config, store, self.learner.model, self.standings(), now)
-        verdicts = decider.verdicts([m for m in messages if m.id in places], placements, fetched)
+        verdicts = self.decider(now).verdicts([m for m in messages if m.id in places], placements, fetched)
 
         allowed, tripped = self._apply_brake(verdicts, now)
         held = {verdict.message for verdict in verdicts[allowed:]}
