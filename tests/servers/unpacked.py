@@ -77,7 +77,8 @@ class Unpacked:
 
 def stop(process):
     if process.poll() is None:
-        os.killpg(process.pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):  # it may end by itself just now
+            os.killpg(process.pid, signal.SIGKILL)
         process.wait()
 
 
